@@ -1,0 +1,1 @@
+//! Writes an AdCP agent's Agent Card during cargo build.

@@ -1,0 +1,1 @@
+//! The adcp_skill and adcp_agent attributes.

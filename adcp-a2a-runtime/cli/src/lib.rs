@@ -1,0 +1,1 @@
+//! The adcp-a2a command line.

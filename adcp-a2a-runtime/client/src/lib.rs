@@ -1,0 +1,1 @@
+//! The typed AdCP client of adcp-a2a.

@@ -1,0 +1,1 @@
+//! Signatures, JWTs and guarded outbound HTTP for adcp-a2a.

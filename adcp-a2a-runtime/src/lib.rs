@@ -1,0 +1,1 @@
+//! Write AdCP agents and clients over A2A.

@@ -1,0 +1,1 @@
+//! Durable storage for adcp-a2a, on SQLite or PostgreSQL.

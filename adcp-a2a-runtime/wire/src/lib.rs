@@ -1,0 +1,1 @@
+//! A2A wire types and the AdCP profile's checks.

@@ -1,0 +1,1 @@
+//! Rust types for every AdCP task, generated from its JSON schemas.

@@ -1,0 +1,1 @@
+//! The JSON Schema validator behind adcp-types.

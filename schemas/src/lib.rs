@@ -1,0 +1,1 @@
+//! The AdCP schema files and task table.
