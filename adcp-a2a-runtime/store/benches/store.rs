@@ -1,0 +1,268 @@
+//! What the store's part of a buy, a replay and a poll costs as the database grows, and how many
+//! durable buys a second it takes. Every figure is a ratio within one run.
+//!
+//! ```sh
+//! cargo bench -p adcp-a2a-store
+//! cargo bench -p adcp-a2a-store --features postgres -- SMALL_URL LARGE_URL   # two empty databases
+//! ```
+//!
+//! It exits with 1 if a ratio misses its target.
+
+use std::error::Error;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use adcp_a2a_store::*;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use uuid::Uuid;
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+const SIZES: [usize; 2] = [10_000, 1_000_000];
+const ROUNDS: usize = 9;
+const CALLS_A_ROUND: usize = 200;
+const CALLERS: usize = 64;
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// A stored buy.
+#[derive(Clone, Copy)]
+struct Buy {
+    key: Uuid,
+    task_id: Uuid,
+}
+
+impl Buy {
+    fn new() -> Self {
+        Self {
+            key: Uuid::new_v4(),
+            task_id: Uuid::now_v7(),
+        }
+    }
+
+    fn principal(&self) -> String {
+        format!("buyer-{}", self.key.as_u128() % 100)
+    }
+
+    fn request(&self) -> Value {
+        json!({
+            "idempotency_key": self.key.to_string(),
+            "account": {"account_id": "account-1"},
+            "brand": {"domain": "acme.example"},
+            "start_time": "2031-06-01T00:00:00Z",
+            "end_time": "2031-06-30T00:00:00Z",
+            "packages": [{"product_id": "ctv", "pricing_option_id": "cpm", "budget": 25_000}],
+        })
+    }
+
+    fn claim(&self) -> Result<NewClaim> {
+        Ok(NewClaim {
+            id: ClaimId::new(
+                &self.principal(),
+                Some("account-1"),
+                None,
+                &self.key.to_string(),
+            ),
+            fingerprint: Fingerprint::of("create_media_buy", &self.request())?,
+            token: fencing_token(),
+        })
+    }
+
+    fn task(&self) -> TaskKey {
+        TaskKey {
+            task_id: self.task_id.to_string(),
+            principal: self.principal(),
+        }
+    }
+
+    /// The records of a Submitted buy: its task and its replay.
+    async fn write(
+        &self,
+        store: &Store,
+        transaction: &Transaction,
+        claimed: Option<NewClaim>,
+    ) -> Result<()> {
+        let key = self.task();
+        let detail = TaskDetail {
+            submitted: json!({"status": "submitted", "task_id": key.task_id}).to_string(),
+            request: self.request().to_string(),
+            ..TaskDetail::default()
+        };
+        let task = NewTask {
+            key: &key,
+            account: Some("account-1"),
+            task_type: "create_media_buy",
+            protocol: "media-buy",
+            release: "3.2",
+            retention: DAY,
+            search: "account-1\nctv\ncpm",
+            detail: &detail,
+            job: Some(NewJob {
+                name: "approve",
+                data: "{}",
+                delay: DAY,
+            }),
+        };
+        store.insert_task(transaction, &task).await?;
+        let inserted = claimed.is_some();
+        let claim = claimed.map_or_else(|| self.claim(), Ok)?;
+        let replay = Some(detail.submitted.as_bytes());
+        check(
+            store
+                .finish_claim(transaction, &claim, inserted, replay, DAY)
+                .await?,
+        )
+    }
+}
+
+fn check(as_expected: bool) -> Result<()> {
+    as_expected
+        .then_some(())
+        .ok_or_else(|| "the store gave a wrong answer".into())
+}
+
+/// The steps that the runtime takes for a transactional skill.
+async fn buy(store: &Store) -> Result<()> {
+    let buy = Buy::new();
+    let claim = buy.claim()?;
+    check(store.claim(&claim.id).await?.is_none())?;
+    if store.is_shared() {
+        check(store.insert_claim(&claim, DAY, None).await?)?;
+    }
+    let transaction = store.database().transaction();
+    buy.write(store, &transaction, store.is_shared().then_some(claim))
+        .await?;
+    Ok(transaction.commit().await?)
+}
+
+async fn replay(store: &Store, buy: Buy) -> Result<()> {
+    let claim = buy.claim()?;
+    let found = store.claim(&claim.id).await?.ok_or("a key is missing")?;
+    check(found.fingerprint == claim.fingerprint && matches!(found.state, ClaimState::Finished(_)))
+}
+
+async fn poll(store: &Store, buy: Buy) -> Result<()> {
+    let task = store.task(&buy.task(), true, false).await?;
+    check(task.is_some_and(|task| task.status == "submitted"))
+}
+
+async fn fill(url: &str, size: usize) -> Result<(Store, Vec<Buy>)> {
+    eprintln!("storing {size} tasks");
+    let store = Store::open(url).await?;
+    let buys: Vec<_> = (0..size).map(|_| Buy::new()).collect();
+    for chunk in buys.chunks(50_000) {
+        let transaction = store.database().transaction();
+        for buy in chunk {
+            buy.write(&store, &transaction, None).await?;
+        }
+        transaction.commit().await?;
+    }
+    Ok((store, buys))
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// One caller at a time, on the two databases in turn, with keys and tasks drawn at random.
+async fn growth(urls: &[String]) -> Result<bool> {
+    let stores = [
+        fill(&urls[0], SIZES[0]).await?,
+        fill(&urls[1], SIZES[1]).await?,
+    ];
+    let mut met = true;
+    println!(
+        "| µs a call | {} tasks | {} tasks | ratio (at most 1.5) |",
+        SIZES[0], SIZES[1]
+    );
+    for operation in ["buy", "replay", "poll"] {
+        let mut costs = [Vec::new(), Vec::new()];
+        for _ in 0..ROUNDS {
+            for ((store, buys), costs) in stores.iter().zip(&mut costs) {
+                let started = Instant::now();
+                for _ in 0..CALLS_A_ROUND {
+                    let old = buys[fencing_token().unsigned_abs() as usize % buys.len()];
+                    match operation {
+                        "buy" => buy(store).await?,
+                        "replay" => replay(store, old).await?,
+                        _ => poll(store, old).await?,
+                    }
+                }
+                costs.push(started.elapsed().as_secs_f64() * 1e6 / CALLS_A_ROUND as f64);
+            }
+        }
+        let [small, large] = costs.map(median);
+        println!(
+            "| {operation} | {small:.0} | {large:.0} | {:.2} |",
+            large / small
+        );
+        met &= large / small <= 1.5;
+    }
+    Ok(met)
+}
+
+/// Concurrent buys against a loop of one-row transactions with the same durability.
+async fn throughput(folder: &std::path::Path) -> Result<bool> {
+    let bare = rusqlite::Connection::open(folder.join("bare.db"))?;
+    bare.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+         CREATE TABLE numbers (number INTEGER)",
+    )?;
+    let store = Store::open(&format!("sqlite:{}", folder.join("buys.db").display())).await?;
+    let (mut bare_rates, mut buy_rates) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        let started = Instant::now();
+        for _ in 0..CALLS_A_ROUND {
+            bare.prepare_cached("INSERT INTO numbers VALUES (1)")?
+                .execute([])?;
+        }
+        bare_rates.push(CALLS_A_ROUND as f64 / started.elapsed().as_secs_f64());
+
+        let started = Instant::now();
+        let mut callers = JoinSet::new();
+        for _ in 0..CALLERS {
+            let store = store.clone();
+            callers.spawn(async move {
+                for _ in 0..CALLS_A_ROUND / 4 {
+                    buy(&store).await?;
+                }
+                Result::Ok(())
+            });
+        }
+        callers
+            .join_all()
+            .await
+            .into_iter()
+            .collect::<Result<()>>()?;
+        buy_rates.push((CALLERS * CALLS_A_ROUND / 4) as f64 / started.elapsed().as_secs_f64());
+    }
+    let (bare, buys) = (median(bare_rates), median(buy_rates));
+    println!(
+        "{CALLERS} callers: {buys:.0} buys a second; bare loop: {bare:.0}; ratio (at least 1): {:.1}",
+        buys / bare
+    );
+    Ok(buys >= bare)
+}
+
+#[tokio::main]
+async fn main() -> Result<ExitCode> {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let urls: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    let met = match urls.len() {
+        0 => {
+            let url = |size| format!("sqlite:{}/{size}.db", folder.path().display());
+            throughput(folder.path()).await? & growth(&SIZES.map(url)).await?
+        }
+        2 => growth(&urls).await?,
+        _ => return Err("give the URLs of two empty databases, or none".into()),
+    };
+    Ok(if met {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,45 @@
+//! One suite for both databases, and the tests that only a SQLite file needs.
+
+/// Makes two tests, `sqlite` and `postgres`, of each `async fn(url: &str)` named.
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn sqlite() {
+                let folder = tempfile::tempdir().unwrap();
+                super::$test(&crate::sqlite_url(&folder.path().join("ads.db"))).await;
+            }
+
+            #[cfg(feature = "postgres")]
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL at $ADCP_TEST_POSTGRES"]
+            async fn postgres() {
+                crate::with_postgres(super::$test).await;
+            }
+        }
+    )*};
+}
+
+mod files;
+mod migrations;
+mod records;
+mod sql;
+
+fn sqlite_url(path: &std::path::Path) -> String {
+    format!("sqlite:{}", path.display())
+}
+
+#[cfg(feature = "postgres")]
+async fn with_postgres(test: impl AsyncFnOnce(&str)) {
+    let server = std::env::var("ADCP_TEST_POSTGRES").expect("ADCP_TEST_POSTGRES is not set");
+    let connected = tokio_postgres::connect(&server, tokio_postgres::NoTls).await;
+    let (admin, connection) = connected.unwrap();
+    tokio::spawn(connection);
+    let name = format!("store_{}", uuid::Uuid::new_v4().simple());
+    let create = format!("CREATE DATABASE {name}");
+    admin.batch_execute(&create).await.unwrap();
+    let separator = if server.contains('?') { '&' } else { '?' };
+    test(&format!("{server}{separator}dbname={name}")).await;
+    let drop = format!("DROP DATABASE {name} WITH (FORCE)");
+    admin.batch_execute(&drop).await.unwrap();
+}
