@@ -1,0 +1,151 @@
+//! Tokens against a JWKS.
+
+use adcp_a2a_security::{JwtError, JwtVerifier, Refresh, SigningKey, UrlRefusal, unix_seconds};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use serde_json::{Value, json};
+
+use crate::keys::p256_key;
+use crate::support::{Site, jwks, new_key};
+
+fn claims() -> Value {
+    json!({"iss": "https://id.example", "aud": ["other", "seller"], "sub": "acme", "exp": unix_seconds() + 3600})
+}
+
+fn unsigned(header: &Value, claims: &Value) -> String {
+    [header, claims]
+        .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
+        .join(".")
+}
+
+fn token(key: &SigningKey, claims: &Value) -> String {
+    let signed = unsigned(
+        &json!({"alg": key.public_jwk()["alg"], "kid": key.key_id()}),
+        claims,
+    );
+    format!(
+        "{signed}.{}",
+        URL_SAFE_NO_PAD.encode(key.sign(signed.as_bytes()).unwrap())
+    )
+}
+
+async fn provider(jwks: Value) -> (Site, JwtVerifier) {
+    let site = Site::start().await;
+    site.put("/keys", jwks);
+    let verifier = JwtVerifier::new(
+        site.url("/keys"),
+        "https://id.example".into(),
+        "seller".into(),
+        Refresh::default(),
+    );
+    (site, verifier.unwrap())
+}
+
+#[tokio::test]
+async fn a_token_gives_its_claims_and_a_rotated_key_is_picked_up() {
+    let (old, new) = (new_key(), p256_key());
+    let (site, verifier) = provider(jwks(&[&old])).await;
+    assert_eq!(
+        verifier.verify(&token(&old, &claims())).await.unwrap()["sub"],
+        "acme"
+    );
+    site.put("/keys", jwks(&[&new]));
+    assert_eq!(
+        verifier.verify(&token(&new, &claims())).await.unwrap()["sub"],
+        "acme"
+    );
+    assert!(matches!(
+        verifier.verify(&token(&old, &claims())).await,
+        Err(JwtError::Invalid(_))
+    ));
+}
+
+#[tokio::test]
+async fn issuer_audience_and_time_are_all_demanded() {
+    const MISSING: &str = "lacks `exp`, `iss` or `aud`";
+    let key = new_key();
+    let (_site, verifier) = provider(jwks(&[&key])).await;
+    for (claim, value, expected) in [
+        (
+            "iss",
+            Some(json!("https://id.example.evil")),
+            "wrong issuer",
+        ),
+        ("aud", Some(json!("other")), "wrong audience"),
+        ("exp", Some(json!(unix_seconds() - 120)), "expired"),
+        ("nbf", Some(json!(unix_seconds() + 3600)), "not valid yet"),
+        ("exp", Some(json!("never")), MISSING),
+        ("iss", None, MISSING),
+        ("aud", None, MISSING),
+        ("exp", None, MISSING),
+    ] {
+        let mut claims = claims();
+        match value {
+            Some(value) => claims[claim] = value,
+            None => drop(claims.as_object_mut().unwrap().remove(claim)),
+        }
+        assert_eq!(
+            verifier.verify(&token(&key, &claims)).await,
+            Err(JwtError::Invalid(expected)),
+            "{claims}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_token_cannot_choose_how_it_is_checked() {
+    let key = new_key();
+    let secret = json!({"kty": "oct", "kid": "shared", "alg": "HS256", "k": URL_SAFE_NO_PAD.encode("secret")});
+    let (_site, verifier) = provider(json!({"keys": [key.public_jwk(), secret, 7]})).await;
+    let with_hmac = |kid: &str, secret: &[u8]| {
+        let header = Header {
+            kid: Some(kid.to_owned()),
+            ..Header::new(Algorithm::HS256)
+        };
+        jsonwebtoken::encode(&header, &claims(), &EncodingKey::from_secret(secret)).unwrap()
+    };
+    let public_key = URL_SAFE_NO_PAD
+        .decode(key.public_jwk()["x"].as_str().unwrap())
+        .unwrap();
+    for forged in [
+        format!(
+            "{}.",
+            unsigned(&json!({"alg": "none", "kid": key.key_id()}), &claims())
+        ),
+        with_hmac(key.key_id(), &public_key),
+        with_hmac("shared", b"secret"),
+        token(&new_key().with_key_id(key.key_id()), &claims()),
+    ] {
+        assert!(
+            matches!(verifier.verify(&forged).await, Err(JwtError::Invalid(_))),
+            "{forged}"
+        );
+    }
+    assert!(verifier.verify(&token(&key, &claims())).await.is_ok());
+}
+
+#[tokio::test]
+async fn an_outage_is_not_a_verdict_and_an_opaque_token_fetches_nothing() {
+    let (site, verifier) = provider(json!("down")).await;
+    assert_eq!(
+        verifier.verify("opaque").await,
+        Err(JwtError::Invalid("not a signed JWT"))
+    );
+    assert_eq!(site.hits("/keys"), 0);
+    assert_eq!(
+        verifier.verify(&token(&new_key(), &claims())).await,
+        Err(JwtError::Unavailable)
+    );
+}
+
+#[test]
+fn keys_must_not_travel_in_the_clear() {
+    let verifier = JwtVerifier::new(
+        "http://198.51.100.1/keys".into(),
+        "i".into(),
+        "a".into(),
+        Refresh::default(),
+    );
+    assert_eq!(verifier.unwrap_err(), UrlRefusal::NotHttps);
+}

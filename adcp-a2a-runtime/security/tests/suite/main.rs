@@ -1,0 +1,10 @@
+//! Signatures, keys, tokens and the outbound guard, without a server.
+
+mod discovery;
+mod guard;
+mod jwt;
+mod keys;
+mod properties;
+mod refusals;
+mod support;
+mod vectors;
