@@ -44,7 +44,7 @@ pub enum Replay {
 }
 
 /// A key about to be claimed.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct NewClaim {
     /// The key in its scope.
     pub id: ClaimId,
@@ -144,9 +144,9 @@ impl Store {
         Ok(self.database.execute(sql, &parameters).await? == 1)
     }
 
-    /// Whether the process that a running claim names is still there.
-    pub async fn is_alive(&self, process: i64) -> Result<bool, DatabaseError> {
-        self.database.is_alive(process).await
+    /// Whether the process that a running claim names is another one, and still there.
+    pub async fn is_live_peer(&self, process: i64) -> Result<bool, DatabaseError> {
+        Ok(process != self.database.process().await? && self.database.is_alive(process).await?)
     }
 
     /// Stores what retries are told for the next `keep`, when `transaction` commits.
@@ -200,6 +200,12 @@ impl Store {
         let sql = "UPDATE adcp_claims SET lease_until = $3 WHERE id = $1 AND token = $2";
         let parameters: [&dyn ToSql; _] = [&&id.0[..], &token, &now()];
         self.database.execute(sql, &parameters).await.map(drop)
+    }
+
+    /// How many claims need reconciling.
+    pub async fn count_unresolved_claims(&self) -> Result<u64, DatabaseError> {
+        let sql = "SELECT COUNT(*) FROM adcp_claims WHERE lease_until <= $1 AND process IS NULL";
+        self.database.query_one(sql, &[&now()]).await?.get(0)
     }
 
     /// The claims that need reconciling, oldest first.

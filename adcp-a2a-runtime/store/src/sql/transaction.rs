@@ -56,6 +56,14 @@ impl Transaction {
         }
     }
 
+    /// A transaction that refuses every statement, for code that runs outside a handler.
+    #[doc(hidden)]
+    pub fn ended() -> Self {
+        let mut transaction = Database::missing().transaction();
+        *transaction.state.get_mut() = State::Ended;
+        transaction
+    }
+
     /// Runs one statement. Returns the number of rows that it changed.
     pub async fn execute(
         &self,
@@ -190,15 +198,20 @@ impl Transaction {
     ) -> Result<Statement<'a>, DatabaseError> {
         let statement = Statement::new(sql, parameters);
         if let Err(error) = &statement {
-            *self.state.lock().await = State::Failed(error.clone());
+            let mut state = self.state.lock().await;
+            if matches!(*state, State::Idle | State::Begun(_)) {
+                *state = State::Failed(error.clone());
+            }
         }
         statement
     }
 
     async fn run(&self, step: Step<'_>) -> Result<Output, DatabaseError> {
         let mut state = self.state.lock().await;
-        if let State::Failed(error) = &*state {
-            return Err(undone(error.clone()));
+        match &*state {
+            State::Failed(error) => return Err(undone(error.clone())),
+            State::Ended => return Err(ended()),
+            _ => {}
         }
         let session = mem::replace(&mut *state, State::Interrupted).into_session();
         let result = async {
@@ -230,11 +243,16 @@ impl State {
             Self::Begun(session) => Ok(Some(session)),
             Self::Failed(error) => Err(undone(error)),
             Self::Interrupted => Err(undone(DatabaseError::other("a statement was cancelled"))),
-            Self::Ended => Err(DatabaseError::other(
-                "the transaction ended when its handler returned",
-            )),
+            Self::Ended => Err(ended()),
         }
     }
+}
+
+fn ended() -> DatabaseError {
+    DatabaseError::other(
+        "`cx.transaction()` is open only while a handler or job runs: in a hook, an account \
+         resolver or a spawned task, use `cx.database()`",
+    )
 }
 
 fn undone(cause: DatabaseError) -> DatabaseError {
