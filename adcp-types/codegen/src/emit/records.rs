@@ -1,0 +1,190 @@
+//! A struct, its constructor and setters, and a table that the shared codec reads.
+
+use heck::ToUpperCamelCase;
+
+use super::fields::{Field, Wrapper};
+use super::{Emitter, constant, doc, static_name};
+use crate::model::{Preset, Record};
+use crate::rust_types::{RustType, Slot};
+
+/// The fields that hold undeclared members.
+struct Rest<'a> {
+    entries: Option<&'a RustType>,
+    /// The name of the field for unknown members, which gives way to a member called `extra`.
+    extra: Option<&'static str>,
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn record(&self, name: &str, record: &'a Record, slots: &'a [Slot]) -> String {
+        let fields = self.fields(&record.members, slots);
+        let taken = fields.iter().any(|field| field.identifier == "extra");
+        let rest = Rest {
+            entries: slots
+                .get(record.members.len())
+                .and_then(|slot| slot.content.as_ref()),
+            extra: record
+                .open
+                .then_some(if taken { "other_members" } else { "extra" }),
+        };
+        let mut source = definition(name, record, &fields, &rest);
+        source += &format!("\nimpl {name} {{\n{}", self.constructor(&fields));
+        for field in fields
+            .iter()
+            .filter(|field| field.wrapper != Wrapper::Bare || field.member.preset.is_some())
+        {
+            source += &self.setter(field);
+        }
+        source += "}\n";
+        if fields
+            .iter()
+            .all(|field| !field.member.required || field.member.preset.is_some())
+        {
+            source += &format!(
+                "\nimpl Default for {name} {{\n    #[inline]\n    fn default() -> Self {{\n        Self::new()\n    }}\n}}\n"
+            );
+        }
+        if let Some(RustType::Map(entry)) = rest.entries {
+            source += &format!("\nentries!({name}, {entry});\n");
+        }
+        source + &codec(name, record, &fields, &rest)
+    }
+
+    fn constructor(&self, fields: &[Field<'_>]) -> String {
+        let (mut parameters, mut values, mut notes) = (Vec::new(), String::new(), String::new());
+        for field in fields.iter().filter(|field| field.member.required) {
+            let Field {
+                identifier,
+                content,
+                ..
+            } = field;
+            let value = match (field.member.preset, field.wrapper) {
+                (Some(Preset::FreshKey), _) => {
+                    notes +=
+                        " `idempotency_key` is a fresh UUID: send the same value again to retry.";
+                    "fresh_key()".to_owned()
+                }
+                (Some(Preset::Status(status)), _) => {
+                    notes += &format!(" `status` is `{status}`.");
+                    format!("{content}::{}", status.to_upper_camel_case())
+                }
+                (None, Wrapper::OrNull) => {
+                    parameters.push(format!("{identifier}: Option<{content}>"));
+                    format!(
+                        "{identifier}{}",
+                        if field.boxed { ".map(Box::new)" } else { "" }
+                    )
+                }
+                (None, _) => {
+                    let parameter = self.parameter(identifier, content);
+                    parameters.push(format!("{identifier}: {}", parameter.declared));
+                    field.holding(&parameter.converted)
+                }
+            };
+            values += &format!("            {identifier}: {value},\n");
+        }
+        format!(
+            "    /// Takes the required members.{notes}\n    #[inline]\n    pub fn new({}) -> Self {{\n        \
+             Self {{\n{values}            ..Blank::blank()\n        }}\n    }}\n",
+            parameters.join(", ")
+        )
+    }
+
+    fn setter(&self, field: &Field<'_>) -> String {
+        let identifier = field.identifier;
+        let parameter = self.parameter("value", field.content);
+        format!(
+            "\n    /// Sets `{identifier}`.\n    #[inline]\n    pub fn with_{}(mut self, value: {}) -> Self {{\n        \
+             self.{identifier} = {};\n        self\n    }}\n",
+            identifier.trim_end_matches('_'),
+            parameter.declared,
+            field.holding(&parameter.converted),
+        )
+    }
+}
+
+fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> String {
+    let mut source = String::new();
+    for (member, value) in &record.constants {
+        source += &doc("", &format!("\nIts `{member}` is always `{value}`."));
+    }
+    source += &format!("#[derive(Clone)]\n#[must_use]\n#[non_exhaustive]\npub struct {name} {{\n");
+    for field in fields {
+        source += &doc("    ", &field.member.documentation);
+        source += &format!("    pub {}: {},\n", field.identifier, field.declared_type());
+    }
+    if let Some(entries) = rest.entries {
+        source += &format!(
+            "    /// The members whose names the sender chooses.\n    pub entries: {entries},\n"
+        );
+    }
+    if let Some(extra) = rest.extra {
+        source += &format!(
+            "    /// The members that the schema allows without declaring them.\n    pub {extra}: Map,\n"
+        );
+    }
+    source + "}\n"
+}
+
+fn codec(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> String {
+    let layout = static_name(name);
+    let each = |describe: &dyn Fn(&Field<'_>) -> String| {
+        fields.iter().map(describe).collect::<Vec<_>>().join(", ")
+    };
+    let members = each(&|field| format!("({:?}, {})", field.member.name, field.presence()));
+    let constants = record
+        .constants
+        .iter()
+        .map(|(member, value)| format!("({member:?}, {})", constant(value)));
+    let constants = constants.collect::<Vec<_>>().join(", ");
+    let pattern = record
+        .entries
+        .as_ref()
+        .and_then(|entries| entries.pattern.as_ref());
+    let rest_fields = [rest.entries.map(|_| "entries"), rest.extra];
+    let arguments = |borrow: &str| {
+        let members = each(&|field| format!("{borrow}self.{}", field.identifier));
+        let rest = rest_fields.map(|field| {
+            field.map_or("None".to_owned(), |field| {
+                format!("Some({borrow}self.{field})")
+            })
+        });
+        format!("{borrow}[{members}], {}", rest.join(", "))
+    };
+    let blanks = fields
+        .iter()
+        .map(|field| format!("{}: {}", field.identifier, field.blank()));
+    let blanks = blanks.chain(
+        rest_fields
+            .into_iter()
+            .flatten()
+            .map(|field| format!("{field}: Default::default()")),
+    );
+    format!(
+        "
+static {layout}: Layout = Layout::new(&[{members}], &[{constants}], {pattern:?});
+
+impl Blank for {name} {{
+    fn blank() -> Self {{
+        Self {{ {} }}
+    }}
+}}
+
+impl Encode for {name} {{
+    fn encode<'a>(&'a self, key: Key<'a>, out: &mut Document<'a>) {{
+        {layout}.encode({}, key, out);
+    }}
+}}
+
+impl Decode for {name} {{
+    fn decode(&mut self, json: Json<'_>) -> Decoded {{
+        {layout}.decode({}, json)
+    }}
+}}
+
+record!({name});
+",
+        blanks.collect::<Vec<_>>().join(", "),
+        arguments("&"),
+        arguments("&mut "),
+    )
+}

@@ -1,0 +1,90 @@
+//! The marker types that pair each task with its payloads.
+
+use crate::model::{Id, Model, Task};
+
+pub(super) fn markers(model: &Model) -> String {
+    let name = |id: Id| model.definitions[id].name.as_str();
+    let (mut markers, mut impls, mut prelude, mut trips) =
+        (String::new(), String::new(), String::new(), String::new());
+    for Task {
+        info,
+        request,
+        response,
+        working,
+        input_required,
+    } in &model.tasks
+    {
+        let (task, marker, request, response) =
+            (info.name, info.type_name, name(*request), name(*response));
+        let index = adcp_schemas::TASKS
+            .iter()
+            .position(|other| other.name == task)
+            .unwrap_or_default();
+        markers += &format!(
+            "    /// The `{task}` task: [`{request}`](crate::{request}) in, [`{response}`](crate::{response}) out.\n    \
+             #[derive(Clone, Copy, Debug)]\n    pub struct {marker};\n"
+        );
+        impls += &format!(
+            "
+impl sealed::Task for tasks::{marker} {{}}
+
+impl Task for tasks::{marker} {{
+    const INFO: &'static TaskInfo = &Release::LATEST.tasks()[{index}];
+    type Request = {request};
+    type Response = {response};
+}}
+
+impl Request for {request} {{
+    type Task = tasks::{marker};
+}}
+"
+        );
+        if info.can_submit {
+            impls += &format!("\nimpl CanSubmit for tasks::{marker} {{}}\n");
+        }
+        if let Some(payload) = input_required.map(name) {
+            impls += &format!(
+                "\nimpl CanAskForInput for tasks::{marker} {{\n    type InputRequired = {payload};\n}}\n"
+            );
+        }
+        if let Some(payload) = working.map(name) {
+            impls += &format!(
+                "\nimpl ReportsProgress for tasks::{marker} {{\n    type Progress = {payload};\n}}\n"
+            );
+            impls += &format!(
+                "\nimpl Progress for {payload} {{\n    type Task = tasks::{marker};\n}}\n"
+            );
+        }
+        prelude += &format!("    pub use crate::{{{request}, {response}}};\n");
+        let payloads = [
+            ("Request", Some(request)),
+            ("Response", Some(response)),
+            ("Working", working.map(name)),
+            ("InputRequired", input_required.map(name)),
+        ];
+        for (kind, payload) in payloads
+            .iter()
+            .filter_map(|(kind, payload)| Some((kind, (*payload)?)))
+        {
+            trips +=
+                &format!("        ({task:?}, Kind::{kind}) => Box::new({payload}::blank()),\n");
+        }
+    }
+    format!(
+        "
+/// One marker type for each task whose cargo feature is on.
+pub mod tasks {{
+{markers}}}
+
+/// The request and the response of each task whose cargo feature is on.
+pub mod prelude {{
+{prelude}}}
+{impls}
+pub(crate) fn blank_payload(task: &str, kind: Kind) -> Option<Box<dyn Codec>> {{
+    Some(match (task, kind) {{
+{trips}        _ => return None,
+    }})
+}}
+"
+    )
+}

@@ -1,0 +1,30 @@
+//! Makes each page of the manual a doc comment, so that `cargo test` compiles its code.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=../docs");
+    let mut pages = vec![Path::new("../README.md").canonicalize()?];
+    for entry in fs::read_dir("../docs")? {
+        pages.push(entry?.path().canonicalize()?);
+    }
+    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    pages.sort();
+    let modules = pages.iter().map(|page| {
+        let name = page
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(['-', '.'], "_");
+        format!(
+            "#[doc = include_str!({page:?})]\nmod {}_page {{}}\n",
+            name.to_lowercase()
+        )
+    });
+    let out_dir = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
+    fs::write(
+        Path::new(&out_dir).join("manual.rs"),
+        modules.collect::<String>(),
+    )
+}
