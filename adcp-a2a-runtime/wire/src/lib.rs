@@ -15,6 +15,7 @@ mod message;
 mod method;
 mod params;
 pub mod profile;
+pub mod sse;
 mod task;
 mod write;
 

@@ -6,7 +6,7 @@ mod response;
 
 pub use card::{card_violations, check_card};
 pub use invocation::{Invocation, invocation, not_activated};
-pub use response::{check_response, check_task};
+pub use response::{check_response, check_task, response_task};
 
 /// A broken rule of the profile.
 #[derive(Clone, Debug, PartialEq, Eq)]

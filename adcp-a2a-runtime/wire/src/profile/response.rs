@@ -3,24 +3,23 @@
 use serde_json::Value;
 
 use super::Violation;
+use crate::TaskState;
 use crate::extract::{self, data_parts, items};
-use crate::{StreamResponse, Task, TaskState};
 
-/// Reads the result of `SendMessage`, unless it breaks the profile.
-pub fn check_response(result: &Value) -> Result<Task, Violation> {
-    let invalid = |message| Violation::new("invalid_send_message_response", message);
-    match serde::Deserialize::deserialize(result) {
-        Ok(StreamResponse::Task(task)) => {
-            check_task(&serde_json::json!(task))?;
-            Ok(task)
-        }
-        Err(error) if result.get("task").is_some() => {
-            Err(invalid(format!("the Task is malformed: {error}")))
-        }
-        _ => Err(invalid(
-            "the result of SendMessage must be {\"task\": ...}".to_owned(),
-        )),
-    }
+/// Checks the result of `SendMessage`.
+pub fn check_response(result: &Value) -> Result<(), Violation> {
+    response_task(result).and_then(check_task)
+}
+
+/// The Task that the result of `SendMessage` must hold.
+pub fn response_task(result: &Value) -> Result<&Value, Violation> {
+    let task = Some(&result["task"]).filter(|task| task.is_object() && result["message"].is_null());
+    task.ok_or_else(|| {
+        Violation::new(
+            "invalid_send_message_response",
+            "the result of SendMessage must be {\"task\": ...}",
+        )
+    })
 }
 
 /// Checks a bare Task, such as one that a stream's events were folded into.
