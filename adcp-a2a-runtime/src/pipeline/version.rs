@@ -1,0 +1,69 @@
+//! Choosing the AdCP release that serves a request.
+
+use adcp_types::{AdcpError, ErrorCode, Release};
+use serde_json::{Map, Value, json};
+
+pub(crate) const MAJOR: u64 = 3;
+
+/// `served` is in ascending order. A malformed pin counts as none here, and the schema refuses it.
+pub(super) fn negotiate(input: &Value, served: &[Release]) -> Result<Release, AdcpError> {
+    let pin = input
+        .get("adcp_version")
+        .and_then(Value::as_str)
+        .and_then(major_and_minor);
+    let major = input
+        .get("adcp_major_version")
+        .and_then(Value::as_u64)
+        .filter(|major| *major > 0);
+    let refuse = |field: &str, message: String| {
+        let details = Map::from_iter([
+            ("supported_versions".into(), names(served)),
+            ("supported_majors".into(), json!([MAJOR])),
+        ]);
+        AdcpError::new(ErrorCode::VersionUnsupported, message)
+            .with_field(field)
+            .with_suggestion("pin adcp_version to one of details.supported_versions")
+            .with_details(details)
+    };
+    match (pin, major) {
+        (Some((pinned, _)), Some(major)) if pinned != major => Err(refuse(
+            "adcp_major_version",
+            "adcp_version and adcp_major_version name different major versions".into(),
+        )),
+        (Some(pin), _) => {
+            let fits = |release: &&Release| {
+                pin.0 == MAJOR && major_and_minor(release.as_str()) <= Some(pin)
+            };
+            served.iter().rfind(fits).copied().ok_or_else(|| {
+                refuse(
+                    "adcp_version",
+                    format!("AdCP {}.{} is not served", pin.0, pin.1),
+                )
+            })
+        }
+        (None, Some(major)) if major != MAJOR => Err(refuse(
+            "adcp_major_version",
+            format!("AdCP {major} is not served"),
+        )),
+        (None, _) => Ok(default_release(served)),
+    }
+}
+
+pub(super) fn default_release(served: &[Release]) -> Release {
+    served.last().copied().unwrap_or(Release::LATEST)
+}
+
+pub(super) fn names(served: &[Release]) -> Value {
+    served.iter().map(|release| release.as_str()).collect()
+}
+
+/// A prerelease is served as its release, since the official clients pin one.
+fn major_and_minor(version: &str) -> Option<(u64, u64)> {
+    let number = |text: &str| {
+        let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        (is_digits && (text == "0" || !text.starts_with('0')))
+            .then(|| text.parse().unwrap_or(u64::MAX))
+    };
+    let (major, minor) = version.split('-').next()?.split_once('.')?;
+    Some((number(major)?, number(minor)?))
+}

@@ -1,0 +1,189 @@
+//! Accepting connections until it is time to stop.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use adcp_a2a_wire::{A2aError, ErrorKind};
+use axum::http::StatusCode;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+
+use super::{Running, Settings, connection};
+use crate::StartError;
+use crate::service::Core;
+use crate::sync::lock;
+
+/// An error from `accept` is mostly a want of file descriptors, which only time cures.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How many surplus connections are told why at once; any more are just closed.
+const REFUSALS: usize = 128;
+
+pub(super) enum Place {
+    Address(String),
+    Listener(std::net::TcpListener),
+}
+
+pub(super) fn serve(
+    settings: Settings,
+    place: Place,
+) -> BoxFuture<'static, Result<(), StartError>> {
+    run(settings, place).boxed()
+}
+
+async fn run(mut settings: Settings, place: Place) -> Result<(), StartError> {
+    log_to_stderr();
+    let unusable = |cause| StartError::caused("the listener is unusable", cause);
+    let listener = match place {
+        Place::Address(address) => TcpListener::bind(&address)
+            .await
+            .map_err(|cause| StartError::caused(format!("can't listen on {address}"), cause))?,
+        Place::Listener(listener) => listener
+            .set_nonblocking(true)
+            .and_then(|()| TcpListener::from_std(listener))
+            .map_err(unusable)?,
+    };
+    let address = listener.local_addr().map_err(unusable)?;
+    if !address.ip().to_canonical().is_loopback()
+        && !settings.authenticates()
+        && !settings.allows_unauthenticated
+    {
+        return Err(StartError::new(format!(
+            "{address} is reachable from other machines, and the agent has no authenticator: add \
+             `.bearer_token(..)` or `.authenticator(..)`, listen on 127.0.0.1, or call `.allow_unauthenticated()`"
+        )));
+    }
+    let mut stop = match settings.stop.take() {
+        Some(stop) => stop,
+        None => {
+            termination().map_err(|cause| StartError::caused("can't listen for signals", cause))?
+        }
+    };
+    let running = Running::start(settings, Some(address)).await?;
+    tracing::info!("listening on http://{address}");
+    tokio::select! {
+        () = &mut stop => {}
+        () = accept(listener, &running) => {}
+    }
+    tracing::info!("stopping once the running calls have ended");
+    running.shutdown().await;
+    Ok(())
+}
+
+async fn accept(listener: TcpListener, running: &Running) {
+    let (core, router) = (&running.core, running.router());
+    let census = Arc::new(Mutex::new(Census::default()));
+    let refusals = Arc::new(Semaphore::new(REFUSALS));
+    loop {
+        let (stream, peer) = match listener.accept().await {
+            Ok(accepted) => accepted,
+            Err(cause) => {
+                tracing::warn!(%cause, "can't accept a connection");
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+                continue;
+            }
+        };
+        match Seat::take(&census, peer.ip(), core) {
+            Ok(seat) => {
+                // Each event of a stream is small and must leave at once.
+                drop(stream.set_nodelay(true));
+                let serving = connection::serve(stream, peer, router.clone(), Arc::clone(core));
+                core.calls.spawn(serving.map(|()| drop(seat)));
+            }
+            Err(error) => {
+                if let Ok(permit) = Arc::clone(&refusals).try_acquire_owned() {
+                    let refusing =
+                        connection::refuse(stream, StatusCode::SERVICE_UNAVAILABLE, error);
+                    tokio::spawn(refusing.map(|()| drop(permit)));
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Census {
+    total: usize,
+    by_address: HashMap<IpAddr, usize>,
+}
+
+/// One open connection's place in the census.
+struct Seat(Arc<Mutex<Census>>, IpAddr);
+
+impl Seat {
+    fn take(shared: &Arc<Mutex<Census>>, address: IpAddr, core: &Core) -> Result<Self, A2aError> {
+        let mut census = lock(shared);
+        let from_there = census.by_address.get(&address).copied().unwrap_or(0);
+        let limit = if census.total >= core.limits.connections {
+            "connections"
+        } else if from_there >= core.limits.connections_per_address && !core.trusts_proxy {
+            "connections_per_address"
+        } else {
+            census.total += 1;
+            census.by_address.insert(address, from_there + 1);
+            metrics::gauge!("adcp_connections").increment(1);
+            return Ok(Self(Arc::clone(shared), address));
+        };
+        Err(A2aError::new(
+            ErrorKind::Unavailable,
+            format!("too many connections are open (limit {limit})"),
+        ))
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let mut census = lock(&self.0);
+        census.total -= 1;
+        if let Some(count) = census.by_address.remove(&self.1).filter(|count| *count > 1) {
+            census.by_address.insert(self.1, count - 1);
+        }
+        metrics::gauge!("adcp_connections").decrement(1);
+    }
+}
+
+/// The cause of a failed call is only ever logged, so a program without a log gets one.
+fn log_to_stderr() {
+    if tracing::dispatcher::has_been_set() {
+        return;
+    }
+    let wanted = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|text| !text.is_empty())
+        .and_then(|text| text.parse().ok());
+    let filter = wanted.unwrap_or_else(|| Targets::new().with_default(LevelFilter::INFO));
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr);
+    drop(
+        tracing_subscriber::registry()
+            .with(filter)
+            .with(lines)
+            .try_init(),
+    );
+}
+
+#[cfg(unix)]
+fn termination() -> io::Result<BoxFuture<'static, ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
+    Ok(Box::pin(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }))
+}
+
+#[cfg(not(unix))]
+fn termination() -> io::Result<BoxFuture<'static, ()>> {
+    Ok(tokio::signal::ctrl_c().map(drop).boxed())
+}

@@ -1,0 +1,17 @@
+//! The A2A 1.0 server and the pipeline behind it, over real sockets.
+
+mod callers;
+mod card;
+mod connections;
+mod framing;
+#[cfg(unix)]
+mod interop;
+mod lifecycle;
+mod limits;
+mod operations;
+mod pipeline;
+mod probe;
+mod push;
+mod replicas;
+mod vectors;
+mod wire;
