@@ -1,6 +1,7 @@
 //! What the end-to-end, conformance and interop tests share.
 
 pub mod agent;
+pub mod nested;
 
 use std::path::{Path, PathBuf};
 

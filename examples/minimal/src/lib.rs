@@ -1,1 +1,0 @@
-//! The smallest AdCP sales agent.
