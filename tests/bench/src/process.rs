@@ -1,0 +1,87 @@
+//! A child process, and what it has cost.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::Result;
+use crate::http::Connection;
+
+/// The unit of CPU time in `/proc`, which Linux fixes for programs.
+const TICK: Duration = Duration::from_millis(10);
+
+pub(crate) struct Server {
+    child: Child,
+    pub(crate) address: SocketAddr,
+}
+
+impl Server {
+    /// Returns once the server accepts connections.
+    pub(crate) fn start((mut command, address): (Command, SocketAddr)) -> Result<Self> {
+        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let child = child.map_err(|cause| format!("{command:?}: {cause}"))?;
+        let (mut server, started) = (Self { child, address }, Instant::now());
+        while Connection::open(address).is_err() {
+            if server.child.try_wait()?.is_some() || started.elapsed() > Duration::from_secs(180) {
+                return Err(format!("{command:?} did not start").into());
+            }
+            sleep(Duration::from_millis(1));
+        }
+        Ok(server)
+    }
+
+    /// User and system time of all its threads so far.
+    pub(crate) fn cpu(&self) -> Result<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id()))?;
+        let fields = stat
+            .rsplit(')')
+            .next()
+            .unwrap_or_default()
+            .split_whitespace();
+        let ticks: std::result::Result<u32, _> =
+            fields.skip(11).take(2).map(str::parse::<u32>).sum();
+        Ok(TICK * ticks?)
+    }
+
+    pub(crate) fn peak_megabytes(&self) -> Result<f64> {
+        Ok(megabytes(self.child.id(), "VmHWM:").ok_or("the server has ended")?)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The memory that `pid` and its descendants hold now.
+pub(crate) fn tree_megabytes(pid: u32) -> f64 {
+    let threads = fs::read_dir(format!("/proc/{pid}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let children: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
+    let below: f64 = children
+        .split_whitespace()
+        .filter_map(|child| child.parse().ok())
+        .map(tree_megabytes)
+        .sum();
+    megabytes(pid, "VmRSS:").unwrap_or(0.0) + below
+}
+
+fn megabytes(pid: u32, field: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let kibibytes: f64 = status
+        .split_once(field)?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
+    Some(kibibytes * 1024.0 / 1e6)
+}
