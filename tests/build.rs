@@ -3,6 +3,20 @@
 use std::path::Path;
 use std::{env, fs, io};
 
+#[path = "../adcp-a2a-runtime/cli/src/tasks/handler.rs"]
+mod handler;
+
+/// An agent made of the handlers that `adcp-a2a tasks TASK` offers, which a test compiles.
+fn pasted_handlers() -> String {
+    let tasks = adcp_schemas::TASKS;
+    let names: Vec<_> = tasks.iter().map(|task| task.name).collect();
+    let handlers: String = tasks.iter().map(handler::handler).collect();
+    let skills = names.join(", ");
+    format!(
+        "/// Has every task.\n#[adcp_agent(name = \"Pasted\", skills({skills}))]\npub(crate) struct Pasted;\n{handlers}"
+    )
+}
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=../docs");
     let mut pages = vec![Path::new("../README.md").canonicalize()?];
@@ -23,6 +37,10 @@ fn main() -> io::Result<()> {
         )
     });
     let out_dir = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
+    fs::write(
+        Path::new(&out_dir).join("pasted_handlers.rs"),
+        pasted_handlers(),
+    )?;
     fs::write(
         Path::new(&out_dir).join("manual.rs"),
         modules.collect::<String>(),

@@ -1,1 +1,0 @@
-//! The adcp-a2a command line.

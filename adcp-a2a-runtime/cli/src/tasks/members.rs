@@ -1,0 +1,119 @@
+//! The top-level members of a payload, read from its schema.
+
+use std::collections::BTreeMap;
+
+use adcp_schemas::Release;
+use serde_json::Value;
+
+/// Deeper than any chain of references that isn't a cycle.
+const MAX_DEPTH: usize = 8;
+const MAX_LISTED_VALUES: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Member {
+    pub(super) is_required: bool,
+    pub(super) shape: String,
+}
+
+/// The required members first, each group by name. A member of only some arms is optional.
+pub(super) fn of(path: &str) -> Vec<(String, Member)> {
+    let mut members = BTreeMap::new();
+    let (file, schema) = resolve("", path);
+    collect(&file, &schema, true, 0, &mut members);
+    let mut members: Vec<_> = members.into_iter().collect();
+    members.sort_by_key(|(_, member)| !member.is_required);
+    members
+}
+
+/// Follows a reference, and returns the file that it leads to with the schema there.
+fn resolve(from: &str, reference: &str) -> (String, Value) {
+    let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+    let file = if file.is_empty() { from } else { file };
+    let root: Option<Value> = Release::LATEST
+        .file(file)
+        .and_then(|text| serde_json::from_str(text).ok());
+    let schema = root.and_then(|mut root| root.pointer_mut(pointer).map(Value::take));
+    (file.to_owned(), schema.unwrap_or_default())
+}
+
+fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
+
+fn collect(
+    file: &str,
+    schema: &Value,
+    always: bool,
+    depth: usize,
+    members: &mut BTreeMap<String, Member>,
+) {
+    if depth > MAX_DEPTH {
+        return;
+    }
+    if let Some(reference) = schema["$ref"].as_str() {
+        let (file, schema) = resolve(file, reference);
+        collect(&file, &schema, always, depth + 1, members);
+    }
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let member = members.entry(name.clone()).or_default();
+        if member.shape.is_empty() {
+            member.shape = shape(file, property, 0);
+        }
+    }
+    for name in items(&schema["required"])
+        .filter_map(Value::as_str)
+        .filter(|_| always)
+    {
+        members.entry(name.to_owned()).or_default().is_required = true;
+    }
+    for (keyword, always) in [("allOf", always), ("oneOf", false), ("anyOf", false)] {
+        items(&schema[keyword]).for_each(|part| collect(file, part, always, depth + 1, members));
+    }
+}
+
+/// A few words for what a member holds. Empty when the schema only constrains it.
+fn shape(file: &str, schema: &Value, depth: usize) -> String {
+    let values: Vec<_> = items(&schema["enum"])
+        .chain(schema.get("const"))
+        .map(Value::to_string)
+        .collect();
+    let arms = || {
+        ["oneOf", "anyOf", "allOf"]
+            .into_iter()
+            .flat_map(|keyword| items(&schema[keyword]))
+    };
+    let is_scalar = matches!(
+        schema["type"].as_str(),
+        Some("string" | "number" | "integer" | "boolean")
+    );
+    if depth > MAX_DEPTH {
+        String::new()
+    } else if let Some(reference) = schema["$ref"].as_str() {
+        let (file, schema) = resolve(file, reference);
+        shape(&file, &schema, depth + 1)
+    } else if (1..=MAX_LISTED_VALUES).contains(&values.len()) {
+        values.join(" | ")
+    } else if schema["type"] == "array" {
+        match shape(file, &schema["items"], depth + 1).as_str() {
+            "" => "array".to_owned(),
+            item => format!("array of {item}"),
+        }
+    } else if let Some(title) = schema["title"]
+        .as_str()
+        .filter(|_| !is_scalar || !values.is_empty())
+    {
+        title.to_owned()
+    } else if let Some(name) = schema["format"].as_str().or(schema["type"].as_str()) {
+        name.to_owned()
+    } else {
+        let types = items(&schema["type"])
+            .filter_map(Value::as_str)
+            .map(str::to_owned);
+        let mut shapes: Vec<_> = types
+            .chain(arms().map(|arm| shape(file, arm, depth + 1)))
+            .collect();
+        shapes.retain(|shape| !shape.is_empty());
+        shapes.dedup();
+        shapes.join(" | ")
+    }
+}

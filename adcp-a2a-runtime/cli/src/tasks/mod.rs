@@ -1,0 +1,134 @@
+//! `adcp-a2a tasks`.
+
+mod handler;
+mod members;
+
+use adcp_schemas::{Idempotency, TASKS, TaskInfo};
+use serde_json::{Value, json};
+
+use crate::failure::{Exit, Failure};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The task to show, such as get_products
+    task: Option<String>,
+}
+
+pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
+    match args.task {
+        Some(name) => show(find(&name)?, output),
+        None => list(output),
+    }
+    .map(|()| Exit::Success)
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static TaskInfo, Failure> {
+    adcp_schemas::task(name)
+        .ok_or_else(|| unknown(name, []).with_hint("`adcp-a2a tasks` lists them all"))
+}
+
+/// The failure for a name that is neither AdCP's nor one of `others`, with the nearest that is.
+pub(crate) fn unknown<'a>(name: &str, others: impl IntoIterator<Item = &'a str>) -> Failure {
+    let typed = name.to_lowercase();
+    let nearest = (others.into_iter().chain(TASKS.iter().map(|task| task.name)))
+        .map(|known| (strsim::normalized_damerau_levenshtein(&typed, known), known))
+        .filter(|(likeness, _)| *likeness > 0.55)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let suggestion = nearest
+        .map(|(_, known)| format!("; did you mean {known}?"))
+        .unwrap_or_default();
+    Failure::usage(format!("{name:?} is not an AdCP task{suggestion}"))
+}
+
+fn facts(task: &TaskInfo) -> Value {
+    let idempotency = match task.idempotency {
+        Idempotency::Required => "required",
+        Idempotency::Optional => "optional",
+        Idempotency::None => "none",
+    };
+    json!({
+        "name": task.name,
+        "protocol": task.protocol,
+        "feature": task.feature,
+        "mutating": task.mutating,
+        "idempotency": idempotency,
+        "can_submit": task.can_submit,
+        "can_ask_for_input": task.input_required_schema.is_some(),
+    })
+}
+
+fn traits(task: &TaskInfo) -> String {
+    let traits = [
+        (task.mutating, "may write"),
+        (!task.mutating, "reads"),
+        (
+            task.idempotency == Idempotency::Required,
+            "needs an idempotency key",
+        ),
+        (task.can_submit, "may answer Submitted"),
+        (task.input_required_schema.is_some(), "may ask for input"),
+    ];
+    let held: Vec<_> = traits
+        .iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, words)| *words)
+        .collect();
+    held.join(", ")
+}
+
+fn list(output: Output) -> Result<(), Failure> {
+    let mut tasks: Vec<_> = TASKS.iter().collect();
+    tasks.sort_by_key(|task| task.feature);
+    let width = TASKS.iter().map(|task| task.name.len()).max().unwrap_or(0);
+    let mut text = format!(
+        "{:<width$}  {:<22}  WHAT IT DOES\n",
+        "TASK", "CARGO FEATURE"
+    );
+    for task in &tasks {
+        let feature = task.feature.unwrap_or("(always on)");
+        text += &format!("{:<width$}  {feature:<22}  {}\n", task.name, traits(task));
+    }
+    output.either(&tasks.into_iter().map(facts).collect(), &text)
+}
+
+fn show(task: &TaskInfo, output: Output) -> Result<(), Failure> {
+    let mut json = facts(task);
+    let feature = task.feature.unwrap_or("none needed");
+    let mut text = format!(
+        "{}: {}\nCargo feature: {feature}\n",
+        task.name,
+        traits(task)
+    );
+    for (side, suffix, path) in [
+        ("request", "Request", task.request_schema),
+        ("response", "Response", task.response_schema),
+    ] {
+        let members = members::of(path);
+        let type_name = format!("{}{suffix}", task.type_name);
+        let width = members
+            .iter()
+            .map(|(name, _)| name.len())
+            .max()
+            .unwrap_or(0);
+        text += &format!("\n{type_name}\n");
+        let mut listed = Vec::new();
+        for (name, member) in members {
+            let need = if member.is_required { "required" } else { "" };
+            text += format!("  {name:<width$}  {need:<8}  {}", member.shape).trim_end();
+            text.push('\n');
+            listed
+                .push(json!({"name": name, "required": member.is_required, "type": member.shape}));
+        }
+        json[side] = json!({"type": type_name, "members": listed});
+    }
+
+    let handler = handler::handler(task);
+    text += &format!(
+        "\nPaste this beside `use adcp_a2a_runtime::prelude::*;`, and add {} to the agent's skills(...).\n\
+         To reach the agent's state, put `cx: Context<YourAgent>` before the request.\n\n{handler}",
+        task.name
+    );
+    json["handler"] = json!(handler);
+    output.either(&json, &text)
+}

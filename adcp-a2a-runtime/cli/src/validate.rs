@@ -1,0 +1,155 @@
+//! `adcp-a2a validate`.
+
+use std::path::PathBuf;
+
+use adcp_types::Release;
+use adcp_types::validation::{Kind, Schema};
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use crate::failure::{Exit, Failure, issue_json, issue_line};
+use crate::input::{self, Input};
+use crate::output::{Output, note, plain, print};
+use crate::{agent, tasks};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The payload's task, such as get_products
+    #[arg(long, required_unless_present = "lines")]
+    task: Option<String>,
+
+    /// Which of the task's payloads it is
+    #[arg(long, value_enum, required_unless_present = "lines")]
+    kind: Option<KindName>,
+
+    /// Read {"task","kind","payload"} from each line, and write {"valid","issues","decoded"} for each
+    #[arg(long, conflicts_with_all = ["task", "kind"])]
+    lines: bool,
+
+    /// The AdCP release whose schemas apply
+    #[arg(long, value_parser = agent::release, default_value_t = Release::LATEST)]
+    release: Release,
+
+    /// The JSON to validate; - is standard input
+    file: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum KindName {
+    Request,
+    Response,
+    Submitted,
+    Working,
+    InputRequired,
+}
+
+impl KindName {
+    fn kind(self) -> Kind {
+        match self {
+            Self::Request => Kind::Request,
+            Self::Response => Kind::Response,
+            Self::Submitted => Kind::Submitted,
+            Self::Working => Kind::Working,
+            Self::InputRequired => Kind::InputRequired,
+        }
+    }
+
+    fn name(self) -> String {
+        self.to_possible_value()
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default()
+    }
+}
+
+pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
+    let (Some(task), Some(kind)) = (&args.task, args.kind) else {
+        return lines(Input::open(&args.file)?, args.release);
+    };
+    let schema = schema(args.release, task, kind)?;
+    let mut input = Input::open(&args.file)?;
+    let issues = schema
+        .validate(&input.json()?)
+        .map_or_else(|issues| issues.to_vec(), |()| Vec::new());
+    let text = match issues.as_slice() {
+        [] => format!("{} is a valid {task} {}", input.name, kind.name()),
+        issues => issues
+            .iter()
+            .map(|issue| plain(&issue_line(issue)) + "\n")
+            .collect(),
+    };
+    let listed: Vec<_> = issues.iter().map(issue_json).collect();
+    output.either(
+        &json!({"valid": issues.is_empty(), "issues": listed}),
+        &text,
+    )?;
+    Ok(if issues.is_empty() {
+        Exit::Success
+    } else {
+        Exit::No
+    })
+}
+
+fn schema(release: Release, task: &str, kind: KindName) -> Result<Schema, Failure> {
+    tasks::find(task)?;
+    Schema::of(release, task, kind.kind()).ok_or_else(|| {
+        Failure::usage(format!(
+            "AdCP {release} has no {} schema for {task}",
+            kind.name()
+        ))
+    })
+}
+
+/// Answers each line that isn't blank with one line, so that the two files can be read side by side.
+fn lines(mut input: Input, release: Release) -> Result<Exit, Failure> {
+    let mut exit = Exit::Success;
+    let mut number = 0;
+    while let Some(line) = input.line()? {
+        number += 1;
+        if line.trim_ascii().is_empty() {
+            continue;
+        }
+        let verdict = judge(&line, release).unwrap_or_else(|why| {
+            let message = format!("line {number} {why}");
+            note(&format!("error: {}: {message}", input.name));
+            json!({"valid": null, "issues": [{"pointer": "", "keyword": "", "message": message}], "decoded": null})
+        });
+        exit = exit.max(match verdict["valid"].as_bool() {
+            Some(true) => Exit::Success,
+            Some(false) => Exit::No,
+            None => Exit::Usage,
+        });
+        let [valid, issues, decoded] =
+            ["valid", "issues", "decoded"].map(|member| &verdict[member]);
+        print(&format!(
+            r#"{{"valid":{valid},"issues":{issues},"decoded":{decoded}}}"#
+        ))?;
+    }
+    Ok(exit)
+}
+
+/// The error says why there is no verdict, and completes a sentence that begins with the line.
+fn judge(line: &[u8], release: Release) -> Result<Value, String> {
+    let record = input::parse(line)?;
+    let (Some(task), Some(kind), Some(payload)) = (
+        record["task"].as_str(),
+        record["kind"].as_str(),
+        record.get("payload"),
+    ) else {
+        return Err("must be an object with the strings task and kind, and a payload".to_owned());
+    };
+    let kind = KindName::from_str(kind, false)
+        .map_err(|_| format!("has the kind {kind:?}; expected request or response"))?;
+    let schema = schema(release, task, kind)
+        .map_err(|failure| format!("can't be checked: {}", failure.message))?;
+    let (valid, issues, decoded) = match schema.validate(payload) {
+        Err(issues) => (false, issues.to_vec(), None),
+        // The types are the latest release's, and may not hold a valid payload of an older one.
+        Ok(()) => match adcp_types::round_trip(task, kind.kind(), payload).transpose() {
+            Ok(decoded) => (true, Vec::new(), decoded),
+            Err(issue) => (true, vec![issue], None),
+        },
+    };
+    Ok(
+        json!({"valid": valid, "issues": issues.iter().map(issue_json).collect::<Vec<_>>(), "decoded": decoded}),
+    )
+}
