@@ -1,0 +1,12 @@
+//! Signatures, tokens and webhooks, through a running agent.
+
+mod agent;
+mod hook;
+mod interop;
+mod jwt;
+mod keys;
+mod licences;
+mod push;
+mod receiving;
+mod signing;
+mod webhooks;
