@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adcp_a2a_store::{SqlValue, Store, Task, TaskFilter, TaskOrder, TaskPosition, TaskTally};
+use adcp_a2a_store::{
+    PAGE_BYTES, SqlValue, Store, Task, TaskFilter, TaskOrder, TaskPosition, TaskTally,
+};
 use adcp_types::{AdcpError, ErrorCode};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -11,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::poll;
 use crate::call::Call;
+use crate::releases;
 
 const DEFAULT_PAGE: usize = 50;
 
@@ -54,14 +57,16 @@ pub(super) async fn list_tasks(store: Option<&Store>, call: &Call) -> Result<Val
 
     let (mut tasks, mut tallies) = (Vec::new(), Vec::new());
     if let Some(store) = store {
-        let with_history = request["include_history"] == true;
         tasks = store
-            .list_tasks(&filter, sort, after.as_ref(), size + 1, with_history)
+            .list_tasks(&filter, sort, after.as_ref(), size + 1)
             .await?;
         tallies = store.tally_tasks(&filter).await?;
     }
-    let has_more = tasks.len() > size;
+    let mut has_more = tasks.len() > size;
     tasks.truncate(size);
+    if let Some(store) = store.filter(|_| request["include_history"] == true) {
+        has_more |= add_histories(store, &mut tasks).await?;
+    }
 
     let total: u64 = tallies.iter().map(|tally| tally.count).sum();
     let mut pagination = json!({"has_more": has_more, "total_count": total});
@@ -83,6 +88,31 @@ pub(super) async fn list_tasks(store: Option<&Store>, call: &Call) -> Result<Val
         "tasks": tasks.iter().map(entry).collect::<Result<Vec<_>, _>>()?,
         "pagination": pagination,
     }))
+}
+
+/// Returns whether the page had to end early, for its size.
+async fn add_histories(store: &Store, tasks: &mut Vec<Task>) -> Result<bool, AdcpError> {
+    let mut bytes = 0;
+    for place in 0..tasks.len() {
+        if bytes >= PAGE_BYTES {
+            tasks.truncate(place);
+            return Ok(true);
+        }
+        // The rest stays as it was listed, for the cursor's sake, even if the task has moved on.
+        let task = &mut tasks[place];
+        if let Some(Task {
+            result,
+            detail: Some(detail),
+            ..
+        }) = store.task(&task.key, true, true).await?
+        {
+            bytes += detail.request.len()
+                + detail.submitted.len()
+                + result.as_ref().map_or(0, String::len);
+            (task.result, task.detail) = (result, Some(detail));
+        }
+    }
+    Ok(false)
 }
 
 fn entry(task: &Task) -> Result<Value, AdcpError> {
@@ -131,7 +161,7 @@ fn read_filter(call: &Call) -> Result<TaskFilter, AdcpError> {
         account: call.account_scope().map(str::to_owned),
         task_ids: many("task_ids").map(Vec::from_iter),
         statuses: allowed("status", "statuses"),
-        task_types: allowed("task_type", "task_types"),
+        task_types: releases::listed_task_types(call, allowed("task_type", "task_types")),
         protocols: allowed("protocol", "protocols"),
         created_after: time("created_after")?,
         created_before: time("created_before")?,

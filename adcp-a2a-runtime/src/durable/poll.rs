@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::pipeline::Outcome;
+use crate::releases;
 
 pub(super) async fn get_task_status(
     store: Option<&Store>,
@@ -46,6 +47,7 @@ pub(super) async fn get_task_status(
         response["error"] = error_summary(parse(error)?);
     }
     if let Some(result) = task.result.filter(|_| with_result) {
+        let result = releases::polled_result(call, &task.task_type, &task.release, result)?;
         call.durable.polled_result.get_or_init(|| result);
     }
     Ok(response)

@@ -65,7 +65,9 @@ impl<T: CanSubmit> Submitted<T> {
             task: PhantomData,
         }
     }
+}
 
+impl<T> Submitted<T> {
     /// Work that is finished from outside with [`OpenTask`](crate::OpenTask), as when a person
     /// approves an order.
     pub fn external() -> Self {
@@ -74,9 +76,7 @@ impl<T: CanSubmit> Submitted<T> {
             task: PhantomData,
         }
     }
-}
 
-impl<T> Submitted<T> {
     /// Starts the job no sooner than `delay` after the answer.
     pub fn after(mut self, delay: Duration) -> Self {
         self.submission.delay = delay;

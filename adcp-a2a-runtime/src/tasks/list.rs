@@ -46,9 +46,15 @@ pub(crate) async fn list(
     if let Some((at, id)) = &filter.before {
         tasks.retain(|task| position(task) < (*at, id));
     }
+    let mut was_cut = false;
     if let Some(store) = core.durable.store() {
-        let (rows, stored) = store.a2a_tasks(&principal, filter).await?;
+        let (rows, stored, is_short) = store.a2a_tasks(&principal, filter).await?;
         total += stored;
+        if let Some(last) = rows.last().filter(|_| is_short) {
+            // Older Tasks in memory belong after stored ones that were not read.
+            tasks.retain(|task| position(task) >= (last.updated_at, &last.id));
+            was_cut = true;
+        }
         for row in rows {
             // It may have reached the store since memory was read.
             tasks.retain(|task| task.id != row.id);
@@ -56,7 +62,7 @@ pub(crate) async fn list(
         }
     }
     tasks.sort_unstable_by(|a, b| Reverse(position(a)).cmp(&Reverse(position(b))));
-    let has_more = tasks.len() > size;
+    let has_more = was_cut || tasks.len() > size;
     tasks.truncate(size);
     let next_page_token = tasks
         .last()

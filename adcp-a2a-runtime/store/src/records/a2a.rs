@@ -1,7 +1,7 @@
 //! A2A Tasks, as every replica sees them.
 
 use super::filter::Filter;
-use super::{OutboxEvent, Store};
+use super::{OutboxEvent, PAGE_BYTES, Store};
 use crate::{DatabaseError, Row, ToSql, now};
 
 /// One version of an A2A Task.
@@ -114,12 +114,13 @@ impl Store {
         row.as_ref().map(A2aTask::from_row).transpose()
     }
 
-    /// A page of a caller's Tasks, newest first, and how many there are on all pages.
+    /// A page of a caller's Tasks, newest first; how many there are on all pages; and whether the
+    /// page ended early, at [`PAGE_BYTES`].
     pub async fn a2a_tasks(
         &self,
         principal: &str,
         wanted: A2aFilter,
-    ) -> Result<(Vec<A2aTask>, u64), DatabaseError> {
+    ) -> Result<(Vec<A2aTask>, u64, bool), DatabaseError> {
         let now = now();
         let mut filter = Filter::default();
         filter.compare("principal =", Some(&principal));
@@ -134,14 +135,26 @@ impl Store {
             let (updated_at, id) = (filter.bind(updated_at), filter.bind(id));
             filter.require(format!("(updated_at, id) < ({updated_at}, {id})"));
         }
-        let limit = filter.bind(&wanted.limit);
-        let page = format!(
-            "SELECT {COLUMNS} FROM adcp_a2a_tasks WHERE {}
-             ORDER BY updated_at DESC, id DESC LIMIT {limit}",
-            filter.sql()
-        );
-        let rows = self.database.query(&page, &filter.parameters).await?;
+        let limit = filter.parameters.len() + 1;
+        let page = async |columns: &str, count: usize| {
+            let sql = format!(
+                "SELECT {columns} FROM adcp_a2a_tasks WHERE {}
+                 ORDER BY updated_at DESC, id DESC LIMIT ${limit}",
+                filter.sql()
+            );
+            let parameters = [&filter.parameters[..], &[&count]].concat();
+            self.database.query(&sql, &parameters).await
+        };
+        let sizes = page("length(body)", wanted.limit).await?;
+        let (mut count, mut bytes) = (0, 0);
+        while count < sizes.len() && bytes < PAGE_BYTES {
+            bytes += sizes[count].get::<usize>(0)?;
+            count += 1;
+        }
+        let was_cut = count < sizes.len();
+        let count = if was_cut { count } else { wanted.limit };
+        let rows = page(COLUMNS, count).await?;
         let tasks = rows.iter().map(A2aTask::from_row);
-        Ok((tasks.collect::<Result<_, _>>()?, total.get(0)?))
+        Ok((tasks.collect::<Result<_, _>>()?, total.get(0)?, was_cut))
     }
 }

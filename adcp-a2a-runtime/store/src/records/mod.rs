@@ -20,6 +20,9 @@ pub use tasks::{NewJob, NewTask, Task, TaskDetail, TaskEnd, TaskKey};
 
 use crate::{Database, DatabaseError, Dialect};
 
+/// A page of a list ends with the record that takes it past this size, as each may be megabytes.
+pub const PAGE_BYTES: usize = 8 * 1024 * 1024;
+
 /// The framework's records in a [`Database`]. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Store {

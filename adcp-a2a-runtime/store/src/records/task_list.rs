@@ -146,14 +146,13 @@ impl Store {
         tallies.collect()
     }
 
-    /// Up to `limit` of the tasks that match, from behind `after`; `whole` adds result and detail.
+    /// Up to `limit` of the tasks that match, from behind `after`, without result or detail.
     pub async fn list_tasks(
         &self,
         wanted: &TaskFilter,
         (order, descending): (TaskOrder, bool),
         after: Option<&TaskPosition>,
         limit: usize,
-        whole: bool,
     ) -> Result<Vec<Task>, DatabaseError> {
         let column = order.name();
         let (direction, beyond) = if descending {
@@ -170,7 +169,7 @@ impl Store {
         let sql = format!(
             "SELECT {} FROM adcp_tasks WHERE {}
              ORDER BY {column} {direction}, task_id {direction} LIMIT {limit}",
-            columns(whole, whole),
+            columns(false, false),
             filter.sql()
         );
         let rows = self.database.query(&sql, &filter.parameters).await?;

@@ -283,7 +283,20 @@ async fn a2a_tasks_are_versioned_scoped_and_paged(url: &str) {
         limit: 9,
     };
     let page = store.a2a_tasks("acme", filter).await.unwrap();
-    assert_eq!(page, (vec![task("a", 2), task("B", 1)], 3));
+    assert_eq!(page, (vec![task("a", 2), task("B", 1)], 3, false));
+
+    let mut large = task("B", 2);
+    large.body = vec![0; PAGE_BYTES];
+    assert!(store.save_a2a_task(large, vec![]).await.unwrap());
+    let mut last = task("A", 1);
+    last.updated_at = 4;
+    assert!(store.save_a2a_task(last, vec![]).await.unwrap());
+    let all = A2aFilter {
+        limit: 9,
+        ..A2aFilter::default()
+    };
+    let (tasks, total, was_cut) = store.a2a_tasks("acme", all).await.unwrap();
+    assert_eq!((tasks.len(), total, was_cut), (3, 4, true));
 }
 
 async fn deliveries_are_leased_and_retried(url: &str) {
