@@ -1,0 +1,121 @@
+//! Skills as MCP's tools.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::input_schema::input_schema;
+use crate::a2a::params;
+use crate::auth::{self, Purpose};
+use crate::call::Transport;
+use crate::compat::current_name;
+use crate::error::{Refusal, quoted};
+use crate::http::RawRequest;
+use crate::pipeline::{self, Invocation, Outcome, OutcomeKind};
+use crate::registry::Skill;
+use crate::releases;
+use crate::service::Core;
+
+/// The result of `tools/list`. No tool has an `outputSchema`, which would bind its failures too.
+pub(super) fn list(core: &Core) -> Bytes {
+    let make = || {
+        let mut skills: Vec<_> = core.skills.iter().collect();
+        skills.sort_by_key(|skill| skill.id);
+        // One at a time, since a tool's schema is far larger as a value than as text.
+        let tools: Vec<_> = skills
+            .iter()
+            .map(|skill| tool(core, skill).to_string())
+            .collect();
+        Bytes::from(format!(r#"{{"tools":[{}]}}"#, tools.join(",")))
+    };
+    core.mcp.tools.get_or_init(make).clone()
+}
+
+fn tool(core: &Core, skill: &Skill) -> Value {
+    let mut tool = json!({
+        "name": skill.id,
+        "title": skill.info.name,
+        "description": skill.info.description,
+        "annotations": {"readOnlyHint": !skill.mutating},
+    });
+    tool["inputSchema"] = input_schema(skill, releases::served(&core.releases));
+    tool
+}
+
+/// Reads the parameters of `tools/call`.
+pub(super) fn invocation(core: &Core, json: &str) -> Result<Invocation, Refusal> {
+    #[derive(Deserialize)]
+    struct ToolCall<'a> {
+        name: String,
+        #[serde(borrow)]
+        arguments: Option<&'a RawValue>,
+    }
+    let ToolCall { name, arguments } = params(json)?;
+    let skill = current_name(core, name);
+    match arguments {
+        None => Ok(Invocation {
+            skill,
+            input: json!({}),
+            context: None,
+        }),
+        Some(arguments) if arguments.get().starts_with('{') => Invocation::parse(skill, arguments),
+        Some(_) => Err(Refusal::invalid_params(
+            "arguments",
+            "the arguments must be an object",
+        )),
+    }
+}
+
+pub(super) async fn call(
+    core: &Arc<Core>,
+    request: RawRequest,
+    invocation: Invocation,
+) -> Result<Outcome, Refusal> {
+    let purpose = Purpose {
+        invocation: Some((&invocation.skill, &invocation.input)),
+        is_public: invocation.is_public(core),
+    };
+    let origin = auth::identify(core, request, Transport::Mcp, purpose).await?;
+    if core.skills.get(&invocation.skill).is_none() {
+        let message = format!(
+            "this agent has no tool {}; tools/list gives those it has",
+            quoted(&invocation.skill)
+        );
+        return Err(Refusal::invalid_params("name", message));
+    }
+    pipeline::invoke(core, origin, invocation).await
+}
+
+/// The response goes in `structuredContent`, and again as text for clients that read only that.
+pub(super) fn write_result(out: &mut Vec<u8>, outcome: &Outcome) {
+    let json = String::from_utf8_lossy(&outcome.json);
+    let json = match outcome.kind {
+        OutcomeKind::InputRequired => with_input_required_status(&json).map_or(json, Cow::Owned),
+        _ => json,
+    };
+    // The text's escapes add about a fifth.
+    out.reserve(json.len() * 9 / 4 + 128);
+    out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
+    serde_json::to_writer(&mut *out, &json).expect("a string can be written to memory");
+    out.extend_from_slice(br#"}],"structuredContent":"#);
+    out.extend_from_slice(json.as_bytes());
+    if matches!(outcome.kind, OutcomeKind::Failed(_)) {
+        out.extend_from_slice(br#","isError":true"#);
+    }
+    out.push(b'}');
+}
+
+/// A2A says this in the Task's state. Over MCP, a response without a status would read as completed.
+fn with_input_required_status(json: &str) -> Option<String> {
+    let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    members.insert(
+        "status".into(),
+        serde_json::from_str(r#""input-required""#).ok()?,
+    );
+    serde_json::to_string(&members).ok()
+}
