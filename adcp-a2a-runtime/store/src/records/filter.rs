@@ -39,7 +39,7 @@ impl<'a> Filter<'a> {
         }
     }
 
-    pub(super) fn list(&mut self, values: &'a [String]) -> String {
+    fn list(&mut self, values: &'a [String]) -> String {
         let placeholders: Vec<_> = values.iter().map(|value| self.bind(value)).collect();
         placeholders.join(", ")
     }

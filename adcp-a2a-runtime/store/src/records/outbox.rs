@@ -65,6 +65,8 @@ impl Store {
     }
 
     /// Takes the events that have been due longest. They are due again when `lease` is over.
+    ///
+    /// Receivers that begin with one of `skip_receivers` are passed over.
     pub async fn lease_deliveries(
         &self,
         skip_receivers: &[String],
@@ -75,8 +77,15 @@ impl Store {
         let mut filter = Filter::default();
         filter.compare("due_at <=", Some(&now));
         if !skip_receivers.is_empty() {
-            let receivers = filter.list(skip_receivers);
-            filter.require(format!("receiver NOT IN ({receivers})"));
+            // Not `LIKE`, as the text is a caller's; and one list, as SQLite limits a clause's depth.
+            let rows = skip_receivers
+                .iter()
+                .map(|prefix| format!("({})", filter.bind(prefix)));
+            let rows = rows.collect::<Vec<_>>().join(", ");
+            filter.require(format!(
+                "NOT EXISTS (SELECT 1 FROM (VALUES {rows}) AS skipped
+                             WHERE substr(receiver, 1, length(column1)) = column1)"
+            ));
         }
         let limit = filter.bind(&limit);
         let due = format!(

@@ -307,7 +307,7 @@ async fn deliveries_are_leased_and_retried(url: &str) {
         .unwrap();
     first.outbox_changed().await;
     let alive = first
-        .lease_deliveries(&["dead".into()], 9, HOUR)
+        .lease_deliveries(&["de".into(), "%".into(), "live".into()], 9, HOUR)
         .await
         .unwrap();
     assert_eq!(

@@ -1,0 +1,33 @@
+//! Idempotency, Submitted work and database faults, on SQLite and on PostgreSQL.
+
+/// Makes two tests, `sqlite` and `postgres`, of each `async fn(url: &str)` named.
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn sqlite() {
+                super::$test(&crate::databases::Scratch::sqlite().url).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL at $ADCP_TEST_POSTGRES"]
+            async fn postgres() {
+                let scratch = crate::databases::Scratch::postgres().await;
+                super::$test(&scratch.url).await;
+                scratch.remove().await;
+            }
+        }
+    )*};
+}
+
+mod crash;
+mod databases;
+mod faults;
+mod format;
+mod idempotency;
+mod jobs;
+mod outside;
+mod polling;
+mod reconciling;
+mod replicas;
+mod shop;
