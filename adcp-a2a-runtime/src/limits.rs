@@ -22,17 +22,19 @@ const DEEPEST_NESTING: usize = 127;
 pub struct Limits {
     /// The size of a request's body. Default: 4 MiB.
     pub body_bytes: usize,
-    /// The large bodies held at once, in all. The first 64 KiB of each is not counted, so that
-    /// small calls always get through. Default: 32 MiB, and never less than `body_bytes`.
+    /// The memory that requests under way hold in all, as text and once parsed. Small requests are
+    /// not counted, and one that is alone always passes. Default: 96 MiB.
     pub buffered_bytes: usize,
     /// The size of a request's line and headers. Default: 64 KiB.
     pub header_bytes: usize,
     /// The parts of a message. Default: 16.
     pub parts: usize,
-    /// The depth of JSON, counted from the body's root; at most 127. Default: 64.
+    /// The depth of JSON, counted from a method's parameters; at most 127. Default: 64.
     pub nesting: usize,
     /// The JSON objects in a body, each of which costs far more memory than its text. Default: 100,000.
     pub objects: usize,
+    /// The JSON values of any kind in a body. Default: 500,000.
+    pub values: usize,
     /// From a request's first byte to the end of its headers. Default: 10 s.
     pub header_time: Duration,
     /// From the end of the headers to the end of the body. Default: 30 s.
@@ -67,11 +69,12 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             body_bytes: 4 * MIB,
-            buffered_bytes: 32 * MIB,
+            buffered_bytes: 96 * MIB,
             header_bytes: 64 * KIB,
             parts: 16,
             nesting: 64,
             objects: 100_000,
+            values: 500_000,
             header_time: Duration::from_secs(10),
             body_time: Duration::from_secs(30),
             write_time: Duration::from_secs(30),
@@ -100,7 +103,6 @@ impl Limits {
             let message = "limits.rate_per_caller must be positive; None turns it off";
             return Err(StartError::new(message));
         }
-        self.buffered_bytes = self.buffered_bytes.max(self.body_bytes);
         // `Duration::MAX` means never, but overflows when added to a clock.
         let never = Duration::from_secs(10 * 365 * 86_400);
         for time in [

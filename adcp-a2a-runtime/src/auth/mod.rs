@@ -70,7 +70,7 @@ pub(crate) struct Purpose<'a> {
 /// Settles who sent a request. Credentials that are offered must be good, on public skills too.
 pub(crate) async fn identify(
     core: &Arc<Core>,
-    request: RawRequest,
+    mut request: RawRequest,
     transport: Transport,
     purpose: Purpose<'_>,
 ) -> Result<Origin, Refusal> {
@@ -97,6 +97,9 @@ pub(crate) async fn identify(
             return Err(unauthorized(core, &request, error));
         }
     };
+    if let Some(input) = input {
+        request.buffered.hold_input(input, &core.limits)?;
+    }
     let holder = if caller.is_anonymous() {
         quota::Holder::Address(request.peer_address(core))
     } else {

@@ -12,13 +12,14 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use bytes::Bytes;
 use http_body_util::BodyExt;
+use serde_json::Value;
 
 use super::{JSON, address};
 use crate::Limits;
 use crate::error::Refusal;
 use crate::service::Core;
 
-/// The start of each body that doesn't count as buffered.
+/// What each request may hold uncounted, so that large ones can't crowd out the usual ones.
 const UNCOUNTED_BYTES: usize = 64 * 1024;
 
 /// A request with its whole body, exactly as it was sent.
@@ -124,7 +125,7 @@ async fn read_body(
         if length > limits.body_bytes {
             return Err(too_large());
         }
-        buffered.grow_to(length.saturating_sub(UNCOUNTED_BYTES), limits)?;
+        buffered.grow_to(length, limits)?;
         if whole.is_empty() && body.is_end_stream() {
             return Ok(chunk);
         }
@@ -133,23 +134,50 @@ async fn read_body(
     Ok(whole.into())
 }
 
-/// One body's share of `Limits::buffered_bytes`, given back when dropped.
+/// One request's share of `Limits::buffered_bytes`, given back when dropped.
 pub(crate) struct Buffered {
     total: Arc<AtomicUsize>,
     own: usize,
 }
 
 impl Buffered {
+    /// Counts what has been parsed from the body in place of the body, which is about to be dropped.
+    pub(crate) fn hold_input(&mut self, input: &Value, limits: &Limits) -> Result<(), Refusal> {
+        // The context is held twice more, to be echoed.
+        let context = input.get("context").map_or(0, weight);
+        self.grow_to(weight(input) + 2 * context, limits)
+    }
+
     fn grow_to(&mut self, bytes: usize, limits: &Limits) -> Result<(), Refusal> {
-        let more = bytes - std::mem::replace(&mut self.own, bytes);
-        if more > 0 && self.total.fetch_add(more, Ordering::Relaxed) + more > limits.buffered_bytes
-        {
+        let more = bytes.saturating_sub(UNCOUNTED_BYTES + self.own);
+        if more == 0 {
+            return Ok(());
+        }
+        self.own += more;
+        let total = self.total.fetch_add(more, Ordering::Relaxed) + more;
+        if total > limits.buffered_bytes.max(self.own) {
             return Err(Refusal::unavailable(
                 "too many large requests are under way (limit buffered_bytes)",
             ));
         }
         Ok(())
     }
+}
+
+/// Roughly the memory behind a value.
+fn weight(value: &Value) -> usize {
+    /// A map allocates room for eleven members at a time.
+    const MAP_NODE: usize = 640;
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(members) => {
+                let contents = members.iter().map(|(key, value)| key.len() + weight(value));
+                members.len().div_ceil(11) * MAP_NODE + contents.sum::<usize>()
+            }
+            _ => 0,
+        }
 }
 
 impl Drop for Buffered {

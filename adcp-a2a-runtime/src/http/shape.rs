@@ -5,7 +5,7 @@ use crate::error::Refusal;
 
 /// `json` is known to be well formed.
 pub(crate) fn check_shape(json: &str, limits: &Limits) -> Result<(), Refusal> {
-    let (nesting, objects) = measure(json);
+    let (nesting, objects, values) = measure(json);
     let message = if nesting > limits.nesting {
         format!(
             "the JSON is nested deeper than {} levels (limit nesting)",
@@ -16,17 +16,26 @@ pub(crate) fn check_shape(json: &str, limits: &Limits) -> Result<(), Refusal> {
             "the JSON holds more than {} objects (limit objects)",
             limits.objects
         )
+    } else if values > limits.values {
+        format!(
+            "the JSON holds more than {} values (limit values)",
+            limits.values
+        )
     } else {
         return Ok(());
     };
     Err(Refusal::invalid_params("params", message))
 }
 
-/// The greatest depth, and the number of objects.
-fn measure(json: &str) -> (usize, usize) {
+/// The greatest depth, the number of objects, and the number of values.
+fn measure(json: &str) -> (usize, usize, usize) {
     let (mut depth, mut deepest, mut objects) = (0usize, 0, 0);
-    let mut bytes = json.bytes();
+    let (mut values, mut has_just_opened) = (1, false);
+    let mut bytes = json.bytes().filter(|byte| !byte.is_ascii_whitespace());
     while let Some(byte) = bytes.next() {
+        // A value follows each comma, and each bracket that isn't closed at once.
+        values += usize::from(byte == b',' || (has_just_opened && !matches!(byte, b'}' | b']')));
+        has_just_opened = matches!(byte, b'{' | b'[');
         match byte {
             b'"' => {
                 while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(b'\\') {
@@ -42,7 +51,7 @@ fn measure(json: &str) -> (usize, usize) {
             _ => {}
         }
     }
-    (deepest, objects)
+    (deepest, objects, values)
 }
 
 #[cfg(test)]
@@ -53,19 +62,24 @@ mod tests {
 
     use super::measure;
 
-    fn by_walking(value: &Value) -> (usize, usize) {
+    fn by_walking(value: &Value) -> (usize, usize, usize) {
         let children: Vec<_> = match value {
             Value::Array(items) => items.iter().map(by_walking).collect(),
             Value::Object(members) => members.values().map(by_walking).collect(),
-            _ => return (0, 0),
+            _ => return (0, 0, 1),
         };
         let deepest = children.iter().map(|child| child.0).max().unwrap_or(0);
         let objects: usize = children.iter().map(|child| child.1).sum();
-        (deepest + 1, objects + usize::from(value.is_object()))
+        let values: usize = children.iter().map(|child| child.2).sum();
+        (
+            deepest + 1,
+            objects + usize::from(value.is_object()),
+            values + 1,
+        )
     }
 
     fn json() -> impl Strategy<Value = Value> {
-        let text = r#"[\[\]{}"\\aé]{0,6}"#;
+        let text = r#"[\[\]{}"\\aé, ]{0,6}"#;
         text.prop_map(Value::String)
             .prop_recursive(6, 48, 4, move |inner| {
                 prop_oneof![
@@ -80,7 +94,7 @@ mod tests {
 
         #[test]
         fn brackets_inside_strings_do_not_count(value in json()) {
-            prop_assert_eq!(measure(&value.to_string()), by_walking(&value));
+            prop_assert_eq!(measure(&format!("{value:#}")), by_walking(&value));
         }
     }
 }

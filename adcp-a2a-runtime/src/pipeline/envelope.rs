@@ -139,6 +139,8 @@ fn write(call: &Call, kind: Kind, mut body: Body) -> Result<Bytes, AdcpError> {
     let mut document = body.to_document();
     if matches!(kind, Kind::Response) {
         stamp_status(&mut document, call, schema)?;
+    } else if kind == Kind::InputRequired && schema.admits("status", &"input-required".into()) {
+        document.set_str("status", "input-required");
     }
     // These are the runtime's to say, whatever the handler put there.
     document.remove("replayed");
@@ -182,7 +184,9 @@ fn stamp_status(
                 format!("the handler set status to {status:?}; it must return {instead} instead");
             return Err(AdcpError::internal(cause));
         }
-        None if !document.contains("status") && schema.admits("status", &"completed".into()) => {
+        None if !document.contains("status")
+            && releases::takes_task_status(call.release, call.skill.id, schema) =>
+        {
             document.set_str("status", "completed");
         }
         _ => {}

@@ -10,6 +10,8 @@ mod envelope;
 mod guard;
 mod hook;
 mod invocation;
+#[cfg(test)]
+mod tests;
 mod version;
 
 use std::sync::{Arc, OnceLock};

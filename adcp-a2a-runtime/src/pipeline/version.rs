@@ -3,14 +3,14 @@
 use adcp_types::{AdcpError, ErrorCode, Release};
 use serde_json::{Map, Value, json};
 
+use crate::error::quoted;
+
 pub(crate) const MAJOR: u64 = 3;
 
 /// `served` is in ascending order. A malformed pin counts as none here, and the schema refuses it.
 pub(super) fn negotiate(input: &Value, served: &[Release]) -> Result<Release, AdcpError> {
-    let pin = input
-        .get("adcp_version")
-        .and_then(Value::as_str)
-        .and_then(major_and_minor);
+    let text = input.get("adcp_version").and_then(Value::as_str);
+    let pin = text.and_then(major_and_minor);
     let major = input
         .get("adcp_major_version")
         .and_then(Value::as_u64)
@@ -31,15 +31,20 @@ pub(super) fn negotiate(input: &Value, served: &[Release]) -> Result<Release, Ad
             "adcp_version and adcp_major_version name different major versions".into(),
         )),
         (Some(pin), _) => {
+            let text = text.unwrap_or_default();
+            // The official clients pin a prerelease, which its own release serves and no other.
+            let is_prerelease = text.contains('-');
             let fits = |release: &&Release| {
-                pin.0 == MAJOR && major_and_minor(release.as_str()) <= Some(pin)
+                let number = major_and_minor(release.as_str());
+                number == Some(pin) || (!is_prerelease && pin.0 == MAJOR && number < Some(pin))
             };
-            served.iter().rfind(fits).copied().ok_or_else(|| {
+            let unserved = || {
                 refuse(
                     "adcp_version",
-                    format!("AdCP {}.{} is not served", pin.0, pin.1),
+                    format!("AdCP {} is not served", quoted(text)),
                 )
-            })
+            };
+            served.iter().rfind(fits).copied().ok_or_else(unserved)
         }
         (None, Some(major)) if major != MAJOR => Err(refuse(
             "adcp_major_version",
@@ -57,7 +62,6 @@ pub(super) fn names(served: &[Release]) -> Value {
     served.iter().map(|release| release.as_str()).collect()
 }
 
-/// A prerelease is served as its release, since the official clients pin one.
 fn major_and_minor(version: &str) -> Option<(u64, u64)> {
     let number = |text: &str| {
         let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

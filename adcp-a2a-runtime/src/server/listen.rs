@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use adcp_a2a_wire::{A2aError, ErrorKind};
 use axum::http::StatusCode;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, lookup_host};
 use tokio::sync::Semaphore;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
@@ -40,26 +40,12 @@ pub(super) fn serve(
 
 async fn run(mut settings: Settings, place: Place) -> Result<(), StartError> {
     log_to_stderr();
-    let unusable = |cause| StartError::caused("the listener is unusable", cause);
-    let listener = match place {
-        Place::Address(address) => TcpListener::bind(&address)
-            .await
-            .map_err(|cause| StartError::caused(format!("can't listen on {address}"), cause))?,
-        Place::Listener(listener) => listener
-            .set_nonblocking(true)
-            .and_then(|()| TcpListener::from_std(listener))
-            .map_err(unusable)?,
-    };
+    let listener = open(
+        place,
+        settings.authenticates() || settings.allows_unauthenticated,
+    )
+    .await?;
     let address = listener.local_addr().map_err(unusable)?;
-    if !address.ip().to_canonical().is_loopback()
-        && !settings.authenticates()
-        && !settings.allows_unauthenticated
-    {
-        return Err(StartError::new(format!(
-            "{address} is reachable from other machines, and the agent has no authenticator: add \
-             `.bearer_token(..)` or `.authenticator(..)`, listen on 127.0.0.1, or call `.allow_unauthenticated()`"
-        )));
-    }
     let mut stop = match settings.stop.take() {
         Some(stop) => stop,
         None => {
@@ -75,6 +61,37 @@ async fn run(mut settings: Settings, place: Place) -> Result<(), StartError> {
     tracing::info!("stopping once the running calls have ended");
     running.shutdown().await;
     Ok(())
+}
+
+async fn open(place: Place, may_be_public: bool) -> Result<TcpListener, StartError> {
+    let check = |address: &SocketAddr| {
+        if may_be_public || address.ip().to_canonical().is_loopback() {
+            return Ok(());
+        }
+        Err(StartError::new(format!(
+            "{address} is reachable from other machines, and the agent has no authenticator: add \
+             `.bearer_token(..)` or `.authenticator(..)`, listen on 127.0.0.1, or call `.allow_unauthenticated()`"
+        )))
+    };
+    match place {
+        Place::Address(name) => {
+            let refused = |cause| StartError::caused(format!("can't listen on {name}"), cause);
+            let addresses: Vec<_> = lookup_host(&name).await.map_err(refused)?.collect();
+            addresses.iter().try_for_each(check)?;
+            TcpListener::bind(addresses.as_slice())
+                .await
+                .map_err(refused)
+        }
+        Place::Listener(listener) => {
+            check(&listener.local_addr().map_err(unusable)?)?;
+            listener.set_nonblocking(true).map_err(unusable)?;
+            TcpListener::from_std(listener).map_err(unusable)
+        }
+    }
+}
+
+fn unusable(cause: io::Error) -> StartError {
+    StartError::caused("the listener is unusable", cause)
 }
 
 async fn accept(listener: TcpListener, running: &Running) {

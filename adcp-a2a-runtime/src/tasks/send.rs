@@ -129,6 +129,7 @@ fn start_unseen(
         }
         work = std::future::ready(outcome).boxed();
     }
+    task.alive_until = after(LEASE);
     let cell = Cell::new(principal, task);
     let first = cell.current();
     Driver {

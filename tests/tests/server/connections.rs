@@ -95,7 +95,7 @@ async fn a_slow_body_is_cut_off_and_a_huge_one_is_refused_unread() {
 
 #[tokio::test]
 async fn unfinished_large_bodies_are_bounded_in_all_and_small_calls_pass() {
-    let agent = serve_limited(|limits| (limits.body_bytes, limits.buffered_bytes) = (1_000_000, 0));
+    let agent = serve_limited(|limits| limits.buffered_bytes = 1_000_000);
     let padding = " ".repeat(900_000);
     let large = rpc_body("ListTasks", json!({})) + &padding;
     let send_large = async || {

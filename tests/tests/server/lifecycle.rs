@@ -178,6 +178,7 @@ async fn a_continuation_keeps_the_task_and_a_finished_task_takes_no_message() {
     let paused = agent.alice.send("get_products", brief("ask")).await;
     assert_eq!(paused["status"]["state"], "TASK_STATE_INPUT_REQUIRED");
     assert_eq!(data(&paused)["reason"], "CLARIFICATION_NEEDED");
+    assert_eq!(data(&paused)["status"], "input-required");
     let id = &paused["id"];
 
     assert_error(

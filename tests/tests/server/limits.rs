@@ -38,8 +38,8 @@ async fn a_body_of_four_mebibytes_passes_and_one_more_byte_does_not() {
 }
 
 #[tokio::test]
-async fn too_many_parts_levels_or_objects_make_no_task() {
-    let agent = serve_limited(|limits| limits.objects = 100);
+async fn too_many_parts_levels_objects_or_values_make_no_task() {
+    let agent = serve_limited(|limits| (limits.objects, limits.values) = (100, 1000));
     let parts = |count: usize| {
         let mut params = with_ext(json!(1));
         params["message"]["parts"]
@@ -48,13 +48,15 @@ async fn too_many_parts_levels_or_objects_make_no_task() {
             .resize(count, json!({"text": "t"}));
         params
     };
-    // The parameters themselves have seven levels, six of them objects.
+    // The parameters themselves have seven levels, six objects and eleven values.
     let levels = |count: usize| with_ext((7..count).fold(json!(1), |inner, _| json!([inner])));
     let objects = |count: usize| with_ext(vec![json!({}); count - 6].into());
+    let values = |count: usize| with_ext(vec![0; count - 12].into());
     for (limit, last, first_refused) in [
         ("parts", parts(16), parts(17)),
         ("nesting", levels(64), levels(65)),
         ("objects", objects(100), objects(101)),
+        ("values", values(1000), values(1001)),
     ] {
         assert!(
             agent.alice.rpc("SendMessage", last).await["result"].is_object(),
@@ -74,7 +76,26 @@ async fn too_many_parts_levels_or_objects_make_no_task() {
     );
     assert_eq!(
         agent.alice.rpc("ListTasks", json!({})).await["result"]["totalSize"],
-        3
+        4
+    );
+}
+
+#[tokio::test]
+async fn a_short_body_that_is_large_once_parsed_counts_while_its_call_runs() {
+    let agent = serve_limited(|limits| limits.buffered_bytes = 1_000_000);
+    let mut input = brief("hold");
+    input["ext"] = json!({"v": vec![json!({"a": 0}); 1000]});
+    begin(&agent.alice, "get_products", input.clone()).await;
+    assert_names_limit(
+        &agent
+            .bob
+            .rpc("SendMessage", message("get_products", input))
+            .await,
+        "buffered_bytes",
+    );
+    assert_eq!(
+        agent.bob.call("get_products", brief("plain")).await["status"],
+        "completed"
     );
 }
 

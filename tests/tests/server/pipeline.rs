@@ -93,6 +93,7 @@ async fn pins_are_served_or_refused_with_what_is_supported() {
     for pin in [
         json!({"adcp_version": "4.0"}),
         json!({"adcp_version": "3.1"}),
+        json!({"adcp_version": "3.3-beta.1"}),
         json!({"adcp_version": "99999999999999999999999.0"}),
         json!({"adcp_major_version": 2}),
         json!({"adcp_version": "3.2", "adcp_major_version": 4}),
