@@ -72,7 +72,7 @@ impl Failure {
 }
 
 pub(crate) fn issue_json(issue: &Issue) -> Value {
-    json!({"pointer": issue.pointer(), "keyword": issue.keyword(), "message": issue.message()})
+    json!({"pointer": issue.pointer(), "field": issue.field(), "keyword": issue.keyword(), "message": issue.message()})
 }
 
 pub(crate) fn issue_line(issue: &Issue) -> String {

@@ -101,7 +101,7 @@ fn schema(release: Release, task: &str, kind: KindName) -> Result<Schema, Failur
 
 /// Answers each line that isn't blank with one line, so that the two files can be read side by side.
 fn lines(mut input: Input, release: Release) -> Result<Exit, Failure> {
-    let mut exit = Exit::Success;
+    let mut worst = None;
     let mut number = 0;
     while let Some(line) = input.line()? {
         number += 1;
@@ -111,20 +111,24 @@ fn lines(mut input: Input, release: Release) -> Result<Exit, Failure> {
         let verdict = judge(&line, release).unwrap_or_else(|why| {
             let message = format!("line {number} {why}");
             note(&format!("error: {}: {message}", input.name));
-            json!({"valid": null, "issues": [{"pointer": "", "keyword": "", "message": message}], "decoded": null})
+            json!({"valid": null, "issues": [{"pointer": "", "field": "", "keyword": "", "message": message}], "decoded": null})
         });
-        exit = exit.max(match verdict["valid"].as_bool() {
+        worst = worst.max(Some(match verdict["valid"].as_bool() {
             Some(true) => Exit::Success,
             Some(false) => Exit::No,
             None => Exit::Usage,
-        });
+        }));
         let [valid, issues, decoded] =
             ["valid", "issues", "decoded"].map(|member| &verdict[member]);
         print(&format!(
             r#"{{"valid":{valid},"issues":{issues},"decoded":{decoded}}}"#
         ))?;
     }
-    Ok(exit)
+    if worst == Some(Exit::Usage) {
+        note("hint: --lines takes one whole JSON object on each line, and lines end in LF or CRLF");
+    }
+    // An export that has failed must not pass for one without a fault.
+    worst.ok_or_else(|| Failure::usage(format!("{} is empty", input.name)))
 }
 
 /// The error says why there is no verdict, and completes a sentence that begins with the line.

@@ -166,10 +166,11 @@ async fn skills_answer(probe: &Probe<'_>) -> Verdict {
 async fn activation_list(probe: &Probe<'_>) -> Verdict {
     capabilities(probe)?;
     let mut headers = probe.channel.headers();
-    let list = HeaderValue::try_from(format!(
-        "https://example.com/extensions/other/v1, {PROFILE_URI}"
-    ));
-    headers.extend(list.map(|list| (http::HeaderName::from_static(EXTENSIONS_HEADER), list)));
+    let list = format!("https://example.com/extensions/other/v1, {PROFILE_URI}");
+    headers.insert(
+        EXTENSIONS_HEADER,
+        HeaderValue::try_from(list).expect("URIs are legal in a header"),
+    );
     payload(
         &probe
             .send_with(Method::SendMessage, message([capabilities_part()]), headers)

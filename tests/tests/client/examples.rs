@@ -1,0 +1,160 @@
+//! The example buyer and the command line against the example agents, each in its own process.
+
+use std::process::Command;
+
+use adcp_a2a_runtime::client::Client;
+use adcp_a2a_runtime::types::*;
+use adcp_a2a_tests::agent::{Process, binary};
+use serde_json::json;
+
+use crate::support::{Completes, cli, program, run};
+
+const TOKEN: &str = "buyer-token-0123456789";
+
+fn seller() -> Process {
+    Process::seller(&["--token", &format!("acme={TOKEN}"), "--approval-delay", "1"])
+}
+
+fn signals() -> Process {
+    Process::start(Command::new(binary("example-signals")).args(["--listen", "127.0.0.1:0"]))
+}
+
+#[tokio::test]
+async fn the_buyer_completes_a_submitted_buy_over_both_bindings() {
+    let seller = seller();
+    for (flag, binding) in [("jsonrpc", "JsonRpc"), ("http-json", "HttpJson")] {
+        let args = [&seller.url, "--token", TOKEN, "--binding", flag];
+        let told = run(program("example-buyer").args(args), "")
+            .await
+            .exits(0)
+            .stdout;
+        assert!(
+            told.contains(&format!("over {binding}")) && told.contains("Submitted as "),
+            "{told}"
+        );
+        let (_, id) = told.trim_end().split_once("Bought ").unwrap();
+        let found = seller
+            .caller(TOKEN)
+            .call("get_media_buys", json!({"media_buy_ids": [id]}))
+            .await;
+        assert_eq!(found["media_buys"][0]["media_buy_id"], id, "{found}");
+    }
+    run(program("example-buyer").arg(&seller.url), "")
+        .await
+        .exits(1)
+        .says("AUTH_MISSING");
+}
+
+#[tokio::test]
+async fn check_passes_on_every_example_agent() {
+    let minimal = Process::start(Command::new(binary("example-minimal")).arg("127.0.0.1:0"));
+    let (seller, signals) = (seller(), signals());
+    let runs = [
+        (vec![minimal.url.as_str()], vec!["credentials"]),
+        (vec![&signals.url], vec!["credentials"]),
+        (vec![&seller.url, "--token", TOKEN], vec![]),
+        (
+            vec![&seller.url],
+            vec!["skills-answer", "unknown-work", "unknown-task"],
+        ),
+    ];
+    for (args, may_skip) in runs {
+        let report = cli(&[&["check", "--strict", "--json"], &args[..]].concat(), "")
+            .await
+            .exits(0)
+            .json();
+        let rules = report["rules"].as_array().unwrap();
+        assert_eq!(
+            rules
+                .iter()
+                .filter(|rule| rule["rule"] == "invocation")
+                .count(),
+            2,
+            "both bindings"
+        );
+        for rule in rules.iter().filter(|rule| rule["result"] != "pass") {
+            assert!(
+                may_skip.iter().any(|id| rule["rule"] == *id),
+                "{args:?}: {rule}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn call_reaches_the_seller_over_a2a_0_3_and_under_each_release() {
+    let seller = seller();
+    let request = json!({"buying_mode": "brief", "brief": "sports video"}).to_string();
+    for release in ["3.0", "3.1", "3.2"] {
+        for flags in [&[][..], &["--a2a-0-3"], &["--a2a-0-3", "--stream"]] {
+            let args = [
+                "call",
+                &seller.url,
+                "get_products",
+                "-",
+                "--token",
+                TOKEN,
+                "--release",
+                release,
+            ];
+            let response = cli(&[&args, flags].concat(), &request)
+                .await
+                .exits(0)
+                .json();
+            assert_eq!(response["adcp_version"], release);
+            assert!(
+                response["products"][0]["product_id"].is_string(),
+                "{response}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_signal_is_found_activated_and_deactivated() {
+    let agent = signals();
+    let client = Client::builder(&agent.url).connect().await.unwrap();
+    let deployments = async || {
+        let request = GetSignalsRequest::new().with_signal_spec("people who cycle");
+        let signals = client
+            .call(request)
+            .await
+            .unwrap()
+            .completed()
+            .unwrap()
+            .signals
+            .unwrap();
+        let [signal] = &signals[..] else {
+            panic!("{signals:?}")
+        };
+        signal.deployments.len()
+    };
+    let platform = || Destination::from(DestinationPlatform::new("the-dsp").with_account("seat-1"));
+    let activate = || ActivateSignalRequest::new("cyclists", [platform()]);
+
+    let mixed = ActivateSignalRequest::new(
+        "cyclists",
+        [
+            platform(),
+            DestinationAgent::new("https://agent.example").into(),
+        ],
+    );
+    assert_eq!(
+        client
+            .call(mixed)
+            .await
+            .unwrap_err()
+            .as_adcp()
+            .unwrap()
+            .field(),
+        Some("destinations[1].type")
+    );
+    assert_eq!(deployments().await, 0);
+    client.call(activate()).await.completes();
+    assert_eq!(deployments().await, 1);
+    client
+        .call(activate().with_action(ActivateSignalRequestAction::Deactivate))
+        .await
+        .completes();
+    assert_eq!(deployments().await, 0);
+}

@@ -1,0 +1,104 @@
+//! The client, through the command line, against agents on the official SDKs.
+
+use std::path::Path;
+
+use adcp_a2a_runtime::types::{CreateMediaBuyResponse, GetProductsResponse, Payload};
+use adcp_a2a_tests::agent::binary;
+use adcp_a2a_tests::{peers, shared, workspace};
+use serde_json::Value;
+
+use crate::support::{Ran, bought, no_products, order, run};
+
+/// Any port is free in the network namespace that each test gets.
+const PORT: &str = "4001";
+
+/// Starts `server` where only loopback exists, and runs `script` once it serves a card. The script
+/// has `call ARGS...`, and prints a line of JSON for each call.
+async fn against(server: &[&Path], script: &str) -> (Vec<Value>, Ran) {
+    let script = format!(
+        r#""$@" >&2 & server=$!
+        trap 'kill $server' EXIT
+        URL=http://127.0.0.1:{PORT}
+        tries=0
+        until "$CLI" card "$URL" --a2a-0-3 >/dev/null 2>&1; do
+            kill -0 $server && [ $((tries += 1)) -lt 300 ] || exit 1
+            sleep 1
+        done
+        call() {{ "$CLI" call --json "$URL" "$@"; }}
+        {script}"#
+    );
+    let mut command = tokio::process::Command::new(shared().join("peers/offline.sh"));
+    command
+        .args(["sh", "-ec", &script, "sh"])
+        .args(server)
+        .env("CLI", binary("adcp-a2a"));
+    let ran = run(command.env_remove("ADCP_TOKEN"), "").await.exits(0);
+    (
+        ran.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect(),
+        ran,
+    )
+}
+
+#[tokio::test]
+#[ignore = "needs the official A2A SDK for JavaScript"]
+async fn a_profile_agent_on_the_official_a2a_sdk_is_called_streamed_and_polled() {
+    let server = workspace().join("tests/tests/client/peers/profile_server.mjs");
+    let script = format!(
+        r#"echo '{{"buying_mode":"wholesale"}}' | call get_products - --stream
+        echo '{}' | call create_media_buy - --wait
+        call create_media_buy --resume op-8 || [ $? = 1 ]"#,
+        order(100)
+    );
+    let (answers, ran) = against(
+        &[
+            "node".as_ref(),
+            &server,
+            &peers().join("a2a"),
+            PORT.as_ref(),
+        ],
+        &script,
+    )
+    .await;
+    ran.says(r#""percentage":50"#);
+    assert_eq!(answers[0], no_products());
+    assert_eq!(
+        CreateMediaBuyResponse::from_json(&answers[1])
+            .unwrap()
+            .to_json(),
+        bought()
+    );
+    assert_eq!(answers[2]["adcp_error"]["code"], "REFERENCE_NOT_FOUND");
+}
+
+async fn gets_products_from(interpreter: &Path, seller: &str) {
+    let script =
+        r#"echo '{"buying_mode":"brief","brief":"Sports video"}' | call get_products - --a2a-0-3"#;
+    let server = [
+        interpreter,
+        &peers().join(seller),
+        PORT.as_ref(),
+        "3".as_ref(),
+    ];
+    let (answers, _) = against(&server, script).await;
+    let products = GetProductsResponse::from_json(&answers[0])
+        .unwrap()
+        .products
+        .unwrap();
+    assert_eq!(products.len(), 3);
+    assert!(products[2].product_id.as_str().ends_with("_2"));
+}
+
+#[tokio::test]
+#[ignore = "needs the official AdCP SDK for TypeScript"]
+async fn products_come_from_the_official_typescript_seller() {
+    gets_products_from("node".as_ref(), "adcp/seller.mjs").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the official AdCP SDK for Python"]
+async fn products_come_from_the_official_python_seller() {
+    gets_products_from(&peers().join("adcp/venv/bin/python"), "adcp/seller.py").await;
+}
