@@ -1,7 +1,5 @@
 //! Skills as MCP's tools.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -94,10 +92,6 @@ pub(super) async fn call(
 /// The response goes in `structuredContent`, and again as text for clients that read only that.
 pub(super) fn write_result(out: &mut Vec<u8>, outcome: &Outcome) {
     let json = String::from_utf8_lossy(&outcome.json);
-    let json = match outcome.kind {
-        OutcomeKind::InputRequired => with_input_required_status(&json).map_or(json, Cow::Owned),
-        _ => json,
-    };
     // The text's escapes add about a fifth.
     out.reserve(json.len() * 9 / 4 + 128);
     out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
@@ -108,14 +102,4 @@ pub(super) fn write_result(out: &mut Vec<u8>, outcome: &Outcome) {
         out.extend_from_slice(br#","isError":true"#);
     }
     out.push(b'}');
-}
-
-/// A2A says this in the Task's state. Over MCP, a response without a status would read as completed.
-fn with_input_required_status(json: &str) -> Option<String> {
-    let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-    members.insert(
-        "status".into(),
-        serde_json::from_str(r#""input-required""#).ok()?,
-    );
-    serde_json::to_string(&members).ok()
 }

@@ -20,6 +20,14 @@ pub(crate) fn downgrade(call: &Call, kind: Kind, mut answer: Value) -> Result<Va
     // Fitting drops what the earlier release refuses, and must not hide a handler's mistake so.
     let mistakes = issues_in(call, Release::LATEST, kind, &answer);
     if kind == Kind::Response {
+        // Before 3.2, a verdict always named its plan.
+        if let ("check_governance", Some(plan), Some(verdict)) = (
+            call.skill.id,
+            call.input.get("plan_id"),
+            answer.as_object_mut(),
+        ) {
+            verdict.entry("plan_id").or_insert_with(|| plan.clone());
+        }
         respell(call.release, call.skill.id, &mut answer, mistakes.is_none());
     }
     // An answer may repeat what only the earlier release lets a request say.
@@ -193,6 +201,7 @@ impl Step {
                 items.retain(|item| self.item.accepts(item));
                 return !items.is_empty() || self.value.accepts(value);
             }
+            (Fit::Offers, Value::Object(claims)) => self.keep_claims(claims),
             (Fit::Remarks(names), Value::Object(members)) => {
                 members.retain(|name, _| !names.contains(&name.as_str()))
             }
@@ -225,8 +234,13 @@ impl Step {
                 .filter_map(Value::as_str);
             flags.extend(systems.map(|system| (postal_system(country, system), true.into())));
         }
-        flags.retain(|name, flag| self.value.accepts(&json!({name: flag})));
+        self.keep_claims(&mut flags);
         flags
+    }
+
+    /// Keeps the members that the release accepts, each on its own.
+    fn keep_claims(&self, claims: &mut Map<String, Value>) {
+        claims.retain(|name, claim| self.value.accepts(&json!({name: claim})));
     }
 }
 

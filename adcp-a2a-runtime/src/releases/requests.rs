@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use adcp_types::validation::{Issues, Kind, Schema};
+use adcp_types::validation::{Document, Issues, Kind, Schema};
 use adcp_types::{AdcpError, ErrorCode, Release};
 use serde_json::Value;
 
@@ -17,8 +17,18 @@ const ENVELOPE: [&str; 4] = [
     "context",
 ];
 
-/// Brings a request that is valid in an earlier `release` into the shape of the latest.
+/// Checks a request against an earlier `release`, and brings it into the shape of the latest.
 pub(crate) fn upgrade(release: Release, skill: &Skill, input: &mut Value) -> Result<(), AdcpError> {
+    if let Some(pinned) = skill.schema(release, Kind::Request) {
+        let mut document = Document::from_value(input);
+        // 3.0 is older than the member that pins it, and its closed schemas would refuse that.
+        if !pinned.declares("adcp_version") {
+            document.remove("adcp_version");
+        }
+        pinned
+            .check(&document)
+            .map_err(|issues| AdcpError::invalid(&issues))?;
+    }
     let (Some(task), Some(latest)) = (skill.task, skill.schema(Release::LATEST, Kind::Request))
     else {
         return Ok(());

@@ -31,6 +31,7 @@ const CAPABILITIES: Shape = &[
     ("specialisms", Offers),
     ("compliance_testing/scenarios", Offers),
     ("creative/supported_formats", Offers),
+    ("media_buy/features", Offers),
     ("media_buy/supported_pricing_models", Offers),
     ("media_buy/supported_optimization_metrics", Offers),
     ("media_buy/audience_targeting/supported_uid_types", Offers),
@@ -122,6 +123,7 @@ pub(super) const SHAPES: &[(&str, &str, Shape)] = &[
     ("get_creative_delivery", "creatives/*/totals/", METRICS),
     ("get_creative_delivery", "creatives/*/variants/*/", METRICS),
     ("list_creative_formats", "formats/*/", FORMAT),
+    ("get_rights", "rights/*/", &[("pricing_options", Offers)]),
     ("check_governance", "", FINDING),
     ("get_collection_list", "", COLLECTIONS),
 ];

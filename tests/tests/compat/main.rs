@@ -1,0 +1,12 @@
+//! Today's buyers: A2A 0.3, MCP, and earlier AdCP releases.
+
+mod a2a_0_3;
+mod conversions;
+mod corpus;
+mod every_transport;
+#[cfg(unix)]
+mod interop;
+mod mcp;
+mod pins;
+mod stage;
+mod wire;
