@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert!(!is_unambiguous);
         return;
     };
-    assert!(is_unambiguous_json(json.to_string().as_bytes()));
+    assert!(!is_unambiguous || is_unambiguous_json(json.to_string().as_bytes()));
     assert!(!is_unambiguous_json(
         format!(r#"{{"a":{text},"a":0}}"#).as_bytes()
     ));

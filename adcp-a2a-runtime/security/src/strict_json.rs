@@ -5,12 +5,21 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
+/// serde_json alone reads an object with this key as the JSON text within its value.
+const RAW_VALUE_KEY: &str = "$serde_json::private::RawValue";
+
 /// Whether `bytes` is one JSON value in which no object repeats a key.
 ///
 /// Parsers disagree on which of two equal keys wins, so a signature over such a body doesn't say
 /// what the signer meant.
 pub fn is_unambiguous_json(bytes: &[u8]) -> bool {
     serde_json::from_slice::<Unambiguous>(bytes).is_ok()
+}
+
+/// Parses somebody else's JSON. The check goes first, as smuggled text escapes the limit on nesting.
+#[cfg(feature = "outbound")]
+pub(crate) fn parse(bytes: &[u8]) -> Option<serde_json::Value> {
+    is_unambiguous_json(bytes).then(|| serde_json::from_slice(bytes).ok())?
 }
 
 struct Unambiguous;
@@ -53,10 +62,23 @@ impl<'de> Visitor<'de> for Unambiguous {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self, A::Error> {
         let mut keys = HashSet::new();
         while let Some((key, Self)) = members.next_entry::<String, Self>()? {
-            if !keys.insert(key) {
-                return Err(A::Error::custom("repeated key"));
+            if key == RAW_VALUE_KEY || !keys.insert(key) {
+                return Err(A::Error::custom("ambiguous key"));
             }
         }
         Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn json_smuggled_in_a_string_is_ambiguous() {
+        let smuggled = br#"{"a":{"$serde_json::private::RawValue":"[1]"}}"#;
+        assert_eq!(
+            serde_json::from_slice::<serde_json::Value>(smuggled).unwrap()["a"][0],
+            1
+        );
+        assert!(!super::is_unambiguous_json(smuggled));
     }
 }

@@ -5,6 +5,7 @@ use adcp_a2a_store::OutboxEvent;
 use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 /// A task's `push_notification_config`, as it is stored with the task.
@@ -140,15 +141,18 @@ fn outbox_event(target: &Target, body: Vec<u8>) -> Option<OutboxEvent> {
     })
 }
 
-/// The host and port of a URL that the guard has accepted. Unlike the rest of it, these can be logged.
+/// Names the endpoint at a URL that the guard has accepted: `host:port/`, then a digest of the rest.
+/// Unlike the URL, which often holds a secret, this can be logged.
 fn receiver_of(url: &str) -> String {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-    authority
-        .rsplit('@')
-        .next()
-        .unwrap_or(authority)
-        .to_lowercase()
+    let url = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let (authority, rest) = url.split_at(url.find(['/', '?', '#']).unwrap_or(url.len()));
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let digest = Sha256::digest(rest);
+    format!(
+        "{}/{:08x}",
+        host.to_lowercase(),
+        u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])
+    )
 }
 
 /// Drops the blanks between tokens, which `context` brings as the caller typed it. HMAC receivers
@@ -180,12 +184,15 @@ mod tests {
     #[test]
     fn a_receiver_is_named_without_the_secrets_in_its_url() {
         assert_eq!(
-            receiver_of("https://me:secret@Buyer.example:8443/a@b?key=1"),
-            "buyer.example:8443"
+            receiver_of("https://me:secret@Buyer.example:8443"),
+            "buyer.example:8443/e3b0c442"
         );
-        assert_eq!(
-            receiver_of("https://buyer.example?key=1/2"),
-            "buyer.example"
+        let [one, other] =
+            ["https://buyer.example/a@b", "https://buyer.example?key=1/2"].map(receiver_of);
+        assert!(
+            one != other
+                && one.starts_with("buyer.example/")
+                && other.starts_with("buyer.example/")
         );
     }
 }

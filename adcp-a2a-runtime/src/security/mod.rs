@@ -146,8 +146,10 @@ pub(crate) async fn verify_request(
     Ok(None)
 }
 
-/// Checks a request's webhook before its handler runs. An agent that sends none has nothing to
-/// check, and must still tolerate the member.
+/// Checks a request's webhook before its handler runs.
+///
+/// Every task must tolerate the member, so it is passed over where it can register nothing. That
+/// also keeps anonymous callers from making the agent look names up.
 pub(crate) async fn check_registration(core: &Arc<Core>, call: &Call) -> Result<(), AdcpError> {
     #[cfg(feature = "webhooks")]
     if let Some((sender, config)) = core
@@ -156,7 +158,14 @@ pub(crate) async fn check_registration(core: &Arc<Core>, call: &Call) -> Result<
         .as_ref()
         .zip(registration(&call.input))
     {
-        return sender.check_registration(config, call.principal()).await;
+        let schema = call
+            .skill
+            .schema(call.release, adcp_types::validation::Kind::Request);
+        let takes_webhooks = call.skill.task.is_some_and(|task| task.can_submit)
+            || schema.is_some_and(|schema| schema.declares(REGISTRATION));
+        if takes_webhooks && !call.origin.caller.is_anonymous() {
+            return sender.check_registration(config, call.principal()).await;
+        }
     }
     Ok(())
 }

@@ -257,22 +257,52 @@ async fn retries_end_at_the_horizon() {
 
 /// Its events are ahead in the queue, and more than the agent would ever attempt at once.
 #[tokio::test]
-async fn a_receiver_that_hangs_does_not_hold_up_another() {
+async fn a_receiver_that_hangs_holds_up_no_other() {
     const BACKLOG: usize = 300;
-    let (dead, alive) = (Hook::answering(|_| None).await, Hook::accepting().await);
-    let seller = Seller::with_webhooks().await;
-    seller.notify(json!({"url": dead.url})).await;
     let copy = "INSERT INTO adcp_outbox (created_at, due_at, attempts, receiver, target, body)
-                SELECT created_at, 0, 0, receiver, target, body FROM adcp_outbox LIMIT 1";
-    for _ in 1..BACKLOG {
-        seller.database.execute(copy, &[]).await.unwrap();
+                SELECT created_at, 0, 0, receiver || $1, target, body FROM adcp_outbox ORDER BY id LIMIT 1";
+    for has_many_urls in [false, true] {
+        let (seller, dead) = (
+            Seller::with_webhooks().await,
+            Hook::answering(|_| None).await,
+        );
+        seller.notify(json!({"url": dead.url})).await;
+        for index in 1..BACKLOG {
+            let endpoint = if has_many_urls {
+                format!("{index:03}")
+            } else {
+                String::new()
+            };
+            seller.database.execute(copy, &[&endpoint]).await.unwrap();
+        }
+        // One dead URL must not even hold up its neighbour.
+        let other = if has_many_urls {
+            Hook::accepting().await
+        } else {
+            dead.clone()
+        };
+        seller
+            .notify(json!({"url": format!("{}/other", other.url)}))
+            .await;
+        let mut index = 0;
+        while !other.request(index).await.url.ends_with("/other") {
+            index += 1;
+        }
+        assert!(
+            dead.count() < BACKLOG * 2 / 3,
+            "{} of the dead receiver's events went first",
+            dead.count()
+        );
     }
-    seller.notify(json!({"url": alive.url})).await;
-    alive.request(0).await;
-    assert!(
-        dead.count() < BACKLOG / 3,
-        "{} of the dead receiver's events went first",
-        dead.count()
+}
+
+#[tokio::test]
+async fn a_task_that_takes_no_webhook_tolerates_any() {
+    let seller = Seller::start(memory().await, |server| server.webhooks(Webhooks::new())).await;
+    let input = json!({"push_notification_config": {"url": Hook::accepting().await.url}});
+    assert_eq!(
+        seller.acme.call("list_tasks", input).await["tasks"],
+        json!([])
     );
 }
 

@@ -8,7 +8,7 @@ use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{CanonicalUrl, JwkSet, Reason};
+use crate::{CanonicalUrl, JwkSet, Reason, strict_json};
 
 const JWS_TYPE: &str = "adcp-gov-revocation+jws";
 
@@ -39,7 +39,7 @@ impl RevocationList {
         let signed = jws["signatures"].get(0).unwrap_or(jws);
         let (protected, payload) = (signed["protected"].as_str()?, jws["payload"].as_str()?);
         let decode = |text: &str| URL_SAFE_NO_PAD.decode(text).ok();
-        let header: Value = serde_json::from_slice(&decode(protected)?).ok()?;
+        let header = strict_json::parse(&decode(protected)?)?;
         let key = keys.get(header["kid"].as_str()?)?;
         let is_authentic = header["typ"] == JWS_TYPE
             && header["alg"] == key.algorithm()?.jose_name()

@@ -13,7 +13,7 @@ use url::{Host, Url};
 
 use super::resolver::{CheckedResolver, SystemResolver, check_all};
 use super::{Policy, Resolver, UrlRefusal};
-use crate::is_unambiguous_json;
+use crate::strict_json;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -225,10 +225,7 @@ async fn read_json(request: reqwest::RequestBuilder) -> Result<Value, FetchError
     }
     // These files are often written by hand, in editors that add a byte order mark.
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-    serde_json::from_slice(body)
-        .ok()
-        .filter(|_| is_unambiguous_json(body))
-        .ok_or(FetchError::Malformed)
+    strict_json::parse(body).ok_or(FetchError::Malformed)
 }
 
 impl fmt::Debug for Guard {

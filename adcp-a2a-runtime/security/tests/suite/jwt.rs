@@ -61,6 +61,31 @@ async fn a_token_gives_its_claims_and_a_rotated_key_is_picked_up() {
     ));
 }
 
+/// ring makes no RSA keys, so Node.js signed this token, which expires in the year 3000.
+#[tokio::test]
+async fn an_rsa_token_is_accepted_though_neither_it_nor_the_key_is_named() {
+    const MODULUS: &str = "uaqZSpmDkWDV31X3mbJwOqSqUOAjY5H4M5e2SGaK_ONv05p174uZm1qorNLWWkHC1dnEVG727y9YC3w-NLdTSCJF\
+        gJaSG9o8f6ks6miEjnTpTs1umsfPeJNSEPCWywnXhpH4iLEI_ar_wDxny6FUafMjdDwquyD9Y637zq98kbZodthD\
+        2jEwIadghgW4pr7vQPBKFKaKY4_ivJBcbdlfjSDEECnL_yjoiMWbYBfREFMNta02uV-7bx9TAxiJ14V_-xb62ZSe\
+        BciURLDgrFLwtK82-8RLO_ks9NiK6M7c8KizVm8WVrmQr48o2SuQGZgs7b6eQshJMRA5VBcyE44afQ";
+    const TOKEN: &str = "eyJhbGciOiJSUzI1NiJ9.eyJpc3MiOiJodHRwczovL2lkLmV4YW1wbGUiLCJhdWQiOiJzZWxsZXIiLCJzdWIiOiJ\
+        hY21lIiwiZXhwIjozMjUwMzY4MDAwMH0.dN2a5FLhmpnjLJE7uhdmgaxiasZGiQGlFkagD6ZxX3Zppd3EKzxQPB_\
+        ANFmH309SfMQlV7w6zYAHFuT099HsRTj8CQtLRLTH9rmGqytb7tj62tm6o9had_7K74gG-Qeyx5VJ3i8iOIrfs0I\
+        VkqbymslPEFoRbrl14IbEdx_laevWXpmZmWpkptPyX21NPrdLuzWGyewXW-34bGPl2uflL9MckncFLjmI0cz1yZ5\
+        nqYnP4fqmBMvzx4gXs9dG1hZyGODKRCMDif8rBJ-MuW2PA3SD4EPleK3L2JuLumbaCOlSd19lP_b9eH34bp97a5m\
+        02dINWVc6XIztwaQblLWSqQ";
+    let key = json!({"kty": "RSA", "n": MODULUS, "e": "AQAB"});
+    let (_site, verifier) = provider(json!({"keys": [new_key().public_jwk(), key]})).await;
+    assert_eq!(verifier.verify(TOKEN).await.unwrap()["sub"], "acme");
+
+    let for_encryption = json!({"kty": "RSA", "n": MODULUS, "e": "AQAB", "use": "enc"});
+    let (_site, verifier) = provider(json!({"keys": [for_encryption]})).await;
+    assert!(matches!(
+        verifier.verify(TOKEN).await,
+        Err(JwtError::Invalid(_))
+    ));
+}
+
 #[tokio::test]
 async fn issuer_audience_and_time_are_all_demanded() {
     const MISSING: &str = "lacks `exp`, `iss` or `aud`";

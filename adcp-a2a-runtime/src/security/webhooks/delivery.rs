@@ -26,7 +26,8 @@ enum Verdict {
 
 impl Sender {
     /// Sends a leased event, then deletes or reschedules it. Returns when it is due again.
-    pub(super) async fn attempt(&self, delivery: Delivery) -> Option<i64> {
+    pub(super) async fn attempt(&self, mut delivery: Delivery) -> Option<i64> {
+        let body = std::mem::take(&mut delivery.body);
         let Delivery {
             id,
             receiver,
@@ -38,14 +39,13 @@ impl Sender {
         let verdict = if *attempts > 1 && now() > deadline {
             Verdict::Retry
         } else {
-            self.send(&delivery).await.unwrap_or_else(|error| {
+            self.send(&delivery, body).await.unwrap_or_else(|error| {
                 tracing::warn!(receiver, attempts, %error, "could not deliver a webhook");
                 Verdict::Retry
             })
         };
 
-        let due_at =
-            now() + backoff(*attempts as u64, Uuid::new_v4().as_bytes()[0]).as_millis() as i64;
+        let due_at = now() + backoff(*attempts, Uuid::new_v4().as_bytes()[0]).as_millis() as i64;
         let (outcome, due_at) = match verdict {
             Verdict::Delivered => ("delivered", None),
             Verdict::Refused => ("refused", None),
@@ -70,7 +70,7 @@ impl Sender {
         due_at
     }
 
-    async fn send(&self, delivery: &Delivery) -> Result<Verdict, Failure> {
+    async fn send(&self, delivery: &Delivery, body: Vec<u8>) -> Result<Verdict, Failure> {
         // serde's own message could quote a secret.
         let target: Target = serde_json::from_str(&delivery.target)
             .map_err(|_| "its stored target is unreadable")?;
@@ -80,11 +80,8 @@ impl Sender {
             .policy()
             .check_url(&target.url)
             .map_err(|refusal| format!("its URL {refusal}"))?;
-        let headers = self.headers(&target, url.as_str(), &delivery.body).await?;
-        let reply = self
-            .guard
-            .post(url.as_str(), headers, delivery.body.clone())
-            .await?;
+        let headers = self.headers(&target, url.as_str(), &body).await?;
+        let reply = self.guard.post(url.as_str(), headers, body).await?;
 
         let verdict = judge(&reply, target.push.is_some());
         if verdict != Verdict::Delivered {
@@ -158,7 +155,7 @@ fn judge(reply: &Reply, is_a2a_push: bool) -> Verdict {
 }
 
 /// The wait after the attempt with this number: doubling, less up to a quarter by `jitter`.
-fn backoff(attempts: u64, jitter: u8) -> Duration {
+fn backoff(attempts: u32, jitter: u8) -> Duration {
     let doublings = attempts.saturating_sub(1).min(16);
     let delay = (FIRST_DELAY * (1 << doublings)).min(LONGEST_DELAY);
     delay - delay * u32::from(jitter) / (4 * u32::from(u8::MAX))
@@ -172,7 +169,7 @@ mod tests {
     fn backoff_doubles_from_a_second_to_an_hour() {
         let seconds = |attempts| backoff(attempts, 0).as_secs();
         assert_eq!(
-            [1, 2, 3, 12, 13, u64::MAX].map(seconds),
+            [1, 2, 3, 12, 13, u32::MAX].map(seconds),
             [1, 2, 4, 2048, 3600, 3600]
         );
         assert_eq!(backoff(3, u8::MAX), Duration::from_secs(3));

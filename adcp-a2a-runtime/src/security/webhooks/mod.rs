@@ -62,6 +62,7 @@ impl Webhooks {
     }
 
     /// Replaces the stored key whenever it has signed for `period`, as [`SigningKeys::rotate`] does.
+    /// The agent looks every ten minutes.
     pub fn rotate_keys_every(mut self, period: Duration) -> Self {
         self.rotation_period = Some(period);
         self

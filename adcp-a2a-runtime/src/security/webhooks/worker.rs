@@ -14,9 +14,14 @@ use super::Sender;
 
 /// The most attempts under way on one replica.
 const MAX_ATTEMPTS: usize = 256;
-/// How many events are leased at once. A receiver with this many attempts under way gets no more,
-/// so a dead one holds fewer than twice this number, and the rest stay free for the others.
+/// How many events are leased at once.
 const BATCH: usize = 8;
+/// An endpoint or a host with this much load under way gets no more, so a dead one holds at most a
+/// batch beyond it, and the rest stays free for the others.
+const ENDPOINT_LOAD: usize = 8;
+const HOST_LOAD: usize = 32;
+/// An attempt's load is one, and one more for each time that its body holds this many bytes.
+const BYTES_PER_LOAD: usize = 256 * 1024;
 /// After this, an event whose replica died is sent again. It outlasts any attempt.
 const LEASE: Duration = Guard::DEADLINE.saturating_add(Duration::from_secs(10));
 /// How often to look for events that other processes wrote, or that have come due.
@@ -31,6 +36,7 @@ struct Attempt {
     event: i64,
     receiver: String,
     target: String,
+    load: usize,
     ended: CancellationToken,
 }
 
@@ -85,12 +91,11 @@ impl Worker {
         match self
             .sender
             .store
-            .lease_deliveries(&self.busy_receivers(), BATCH as _, LEASE)
+            .lease_deliveries(&self.busy_receivers(), BATCH, LEASE)
             .await
         {
-            Ok(mut deliveries) => {
+            Ok(deliveries) => {
                 let is_full = deliveries.len() == BATCH;
-                deliveries.sort_by_key(|delivery| delivery.id);
                 deliveries
                     .into_iter()
                     .for_each(|delivery| self.start(delivery));
@@ -103,16 +108,17 @@ impl Worker {
         }
     }
 
+    /// Prefixes of the receivers that must wait: whole endpoints, and the host parts of them.
     fn busy_receivers(&self) -> Vec<String> {
-        let mut counts = HashMap::<&str, usize>::new();
-        for attempt in self.attempts.values() {
-            *counts.entry(&attempt.receiver).or_default() += 1;
+        let mut loads = HashMap::<(&str, usize), usize>::new();
+        for Attempt { receiver, load, .. } in self.attempts.values() {
+            let host = receiver.split_inclusive('/').next().unwrap_or(receiver);
+            for limited in [(host, HOST_LOAD), (receiver, ENDPOINT_LOAD)] {
+                *loads.entry(limited).or_default() += load;
+            }
         }
-        counts
-            .into_iter()
-            .filter(|&(_, count)| count >= BATCH)
-            .map(|(receiver, _)| receiver.to_owned())
-            .collect()
+        let busy = loads.into_iter().filter(|((_, limit), load)| load >= limit);
+        busy.map(|((prefix, _), _)| prefix.to_owned()).collect()
     }
 
     fn start(&mut self, delivery: Delivery) {
@@ -127,6 +133,7 @@ impl Worker {
             event: delivery.id,
             receiver: delivery.receiver.clone(),
             target: delivery.target.clone(),
+            load: 1 + delivery.body.len() / BYTES_PER_LOAD,
             ended: CancellationToken::new(),
         };
         let (sender, ended) = (self.sender.clone(), attempt.ended.clone().drop_guard());
