@@ -1,1 +1,96 @@
-//! A small, real AdCP sales agent.
+//! A small, real sales agent, written on the framework's public API alone.
+//!
+//! It sells a [`Catalog`] to many buyers, and keeps their accounts, media buys, creatives,
+//! audiences and events in its own tables. It has no ad server: where a real seller would traffic
+//! a campaign or import its delivery, this one only keeps the books.
+
+mod accounts;
+mod audiences;
+mod books;
+mod buys;
+mod capabilities;
+mod catalog;
+mod creatives;
+mod delivery;
+mod errors;
+mod events;
+mod products;
+mod sandbox;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::{Release, Webhooks};
+pub use catalog::{Catalog, CatalogError};
+
+/// Sells the video and display inventory of Harbor Media, reserved or at auction.
+#[adcp_agent(
+    name = "Harbor Media",
+    specialisms("sales-guaranteed", "sales-non-guaranteed"),
+    skills(
+        capabilities::get_adcp_capabilities,
+        products::get_products,
+        products::list_products,
+        buys::create::create_media_buy,
+        buys::purchase::buy_products,
+        buys::update::update_media_buy,
+        buys::update::control_media_buy,
+        buys::report::get_media_buys,
+        delivery::get_media_buy_delivery,
+        accounts::sync_accounts,
+        accounts::list_accounts,
+        accounts::sync_governance,
+        creatives::sync_creatives,
+        creatives::list_creatives,
+        audiences::sync_audiences,
+        events::sync_event_sources,
+        events::log_event,
+    )
+)]
+#[derive(Debug)]
+pub struct Seller {
+    catalog: Arc<Catalog>,
+    approval_delay: Duration,
+    sandbox: Option<sandbox::Sandbox>,
+}
+
+impl Seller {
+    /// A seller that approves buys of guaranteed products after `approval_delay`. A sandbox one
+    /// lets its callers change their data at will, for compliance tests.
+    pub fn new(catalog: Catalog, approval_delay: Duration, is_sandbox: bool) -> Self {
+        Self {
+            catalog: Arc::new(catalog),
+            approval_delay,
+            sandbox: is_sandbox.then(Default::default),
+        }
+    }
+
+    /// The seller on every transport and release. Callers and a database are yours to add.
+    pub fn into_server(self) -> Server<Self> {
+        let is_sandbox = self.sandbox.is_some();
+        let server = Server::new(self)
+            .migrations("seller", books::MIGRATIONS)
+            .accounts(accounts::resolve)
+            .job::<buys::create::ApproveBuy>()
+            .job::<buys::purchase::ApprovePurchase>()
+            .webhooks(Webhooks::new())
+            .releases([Release::V3_0, Release::V3_1, Release::V3_2])
+            .a2a_0_3()
+            .mcp();
+        if is_sandbox {
+            server.sandbox().test_controller(sandbox::controller())
+        } else {
+            server
+        }
+    }
+
+    /// What a caller can buy.
+    fn catalog_for(&self, caller: &Caller) -> Arc<Catalog> {
+        let seeded = self
+            .sandbox
+            .as_ref()
+            .and_then(|sandbox| sandbox.catalog_of(caller));
+        seeded.unwrap_or_else(|| Arc::clone(&self.catalog))
+    }
+}

@@ -1,0 +1,322 @@
+//! Who is billed. Each account belongs to one caller.
+
+use adcp_a2a_runtime::Recovery;
+use adcp_a2a_runtime::media_buy::convert;
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand, AccountStatus,
+    BillingParty, SyncAccountsRequestAccount as Entry, SyncAccountsSuccess,
+    SyncAccountsSuccessAccount as Synced, SyncAccountsSuccessAccountAction as Action,
+    SyncAccountsSuccessAccountStatus, SyncGovernanceSuccess,
+    SyncGovernanceSuccessAccount as Governed, SyncGovernanceSuccessAccountGovernanceAgent,
+    SyncGovernanceSuccessAccountStatus as GovernedStatus,
+};
+
+use crate::Seller;
+use crate::books::{Books, Page, Record, digest};
+use crate::errors::{invalid, refusal, refuse_unsupported};
+
+/// The lock under which a caller's accounts are changed.
+pub(crate) const LOCK: &str = "accounts";
+
+impl Record for Account {
+    const TABLE: &str = "accounts";
+
+    fn id(&self) -> &str {
+        self.account_id.as_str()
+    }
+
+    fn account_id(&self) -> &str {
+        self.account_id.as_str()
+    }
+}
+
+/// Resolves the `account` of every request. One named by its natural key is opened on first use.
+pub(crate) async fn resolve(
+    cx: Context<Seller>,
+    reference: AccountReference,
+) -> Result<ResolvedAccount, AdcpError> {
+    // The call's own transaction begins with its handler.
+    let transaction = cx.database().transaction();
+    let books = Books::new(&transaction, cx.caller());
+    let (account, is_new) = find(books, cx.caller(), &reference).await?;
+    if is_new {
+        books.add(&account).await?;
+        transaction.commit().await?;
+    }
+    Ok(ResolvedAccount::new(account.id()).with_attribute(account))
+}
+
+/// The account that a reference names, and whether it is yet to be stored.
+async fn find(
+    books: Books<'_>,
+    caller: &Caller,
+    reference: &AccountReference,
+) -> Result<(Account, bool), AdcpError> {
+    let found = match reference {
+        AccountReference::Brand(key) => {
+            let new = open(caller, key);
+            let stored = books.get(new.id()).await?;
+            Some(stored.map_or((new, true), |stored| (stored, false)))
+        }
+        AccountReference::AccountId(named) => books
+            .get(named.account_id.as_str())
+            .await?
+            .map(|stored| (stored, false)),
+        _ => None,
+    };
+    found.ok_or_else(|| {
+        refusal(
+            ErrorCode::AccountNotFound,
+            "account",
+            "there is no such account",
+        )
+    })
+}
+
+/// A new account. Its id follows from its key, so replicas that open it together agree.
+fn open(caller: &Caller, key: &AccountReferenceBrand) -> Account {
+    let mut countries = key.brand.countries.clone().unwrap_or_default();
+    countries.sort();
+    let unit = key.operator_unit.as_ref().map(|unit| &unit.id);
+    let is_sandbox = key.sandbox == Some(true);
+    let brand = (&key.brand.domain, &key.brand.brand_id, countries);
+    let id = digest(&(
+        caller.principal(),
+        brand,
+        &key.operator,
+        unit,
+        &key.currency,
+        &key.timezone,
+        is_sandbox,
+    ));
+    let name = format!("{} through {}", key.brand.domain, key.operator);
+    let mut account = Account::new(format!("acct_{id}"), name, AccountStatus::Active)
+        .with_brand(key.brand.clone())
+        .with_operator(&key.operator)
+        .with_billing(BillingParty::Operator)
+        .with_revision(1);
+    account.operator_unit.clone_from(&key.operator_unit);
+    account.currency.clone_from(&key.currency);
+    account.timezone.clone_from(&key.timezone);
+    account.sandbox = is_sandbox.then_some(true);
+    account
+}
+
+/// The account that the request names.
+pub(crate) fn named(cx: &Context<Seller>) -> Result<&Account, AdcpError> {
+    let account = cx.account().and_then(ResolvedAccount::attribute);
+    account.ok_or_else(|| refusal(ErrorCode::AccountRequired, "account", "name an account"))
+}
+
+pub(crate) fn check_may_spend(account: &Account) -> Result<(), AdcpError> {
+    let code = match account.status {
+        AccountStatus::Active => return Ok(()),
+        AccountStatus::PendingApproval => ErrorCode::AccountSetupRequired,
+        AccountStatus::PaymentRequired => ErrorCode::AccountPaymentRequired,
+        _ => ErrorCode::AccountSuspended,
+    };
+    Err(refusal(
+        code,
+        "account",
+        format!(
+            "the account's status is {}, so it can't spend",
+            account.status
+        ),
+    ))
+}
+
+/// Opens accounts for brands, or changes how they are billed.
+#[adcp_skill(transactional)]
+pub(crate) async fn sync_accounts(
+    cx: Context<Seller>,
+    request: SyncAccountsRequest,
+) -> Result<SyncAccountsResponse, AdcpError> {
+    refuse_unsupported(
+        "",
+        &[("delete_missing", request.delete_missing == Some(true))],
+    )?;
+    let books = Books::of(&cx);
+    books.lock(LOCK).await?;
+    let mut results = Vec::new();
+    for (index, entry) in request.accounts.iter().enumerate() {
+        let place = format!("accounts[{index}].");
+        let reference = reference_of(entry).ok_or_else(|| {
+            invalid(
+                format!("{place}brand"),
+                "give account, or brand and operator",
+            )
+        })?;
+        results.push(
+            match settle(books, cx.caller(), &reference, entry, &place).await {
+                Ok((account, action)) => {
+                    if action != Action::Unchanged && request.dry_run != Some(true) {
+                        books.put(&account).await?;
+                    }
+                    describe(account, action)
+                }
+                Err(error) if error.recovery() == Recovery::Transient => return Err(error),
+                Err(error) => failed(entry, error),
+            },
+        );
+    }
+    let mut response = SyncAccountsSuccess::new(results);
+    response.dry_run = request.dry_run;
+    Ok(response.into())
+}
+
+fn reference_of(entry: &Entry) -> Option<AccountReference> {
+    if let Some(reference) = &entry.account {
+        return Some((**reference).clone());
+    }
+    let mut key = AccountReferenceBrand::new(*entry.brand.clone()?, entry.operator.as_ref()?);
+    key.operator_unit.clone_from(&entry.operator_unit);
+    key.currency.clone_from(&entry.currency);
+    key.timezone.clone_from(&entry.timezone);
+    key.sandbox = entry.sandbox;
+    Some(key.into())
+}
+
+/// The account as one entry would leave it.
+async fn settle(
+    books: Books<'_>,
+    caller: &Caller,
+    reference: &AccountReference,
+    entry: &Entry,
+    place: &str,
+) -> Result<(Account, Action), AdcpError> {
+    refuse_unsupported(
+        place,
+        &[
+            (
+                "notification_configs",
+                entry.notification_configs.iter().flatten().next().is_some(),
+            ),
+            (
+                "reporting_delivery_configs",
+                entry
+                    .reporting_delivery_configs
+                    .iter()
+                    .flatten()
+                    .next()
+                    .is_some(),
+            ),
+            ("operator_identity", entry.operator_identity.is_some()),
+        ],
+    )?;
+    let (before, is_new) = find(books, caller, reference).await?;
+    if entry
+        .revision
+        .is_some_and(|revision| Some(revision) != before.revision)
+    {
+        let error = refusal(
+            ErrorCode::Conflict,
+            format!("{place}revision"),
+            "the account has changed; read it again",
+        );
+        return Err(error.with_recovery(Recovery::Correctable));
+    }
+    let mut account = before.clone();
+    account.billing = entry.billing.or(account.billing);
+    account.payment_terms = entry.payment_terms.or(account.payment_terms);
+    if let Some(mut entity) = entry.billing_entity.clone() {
+        // Bank details are never read back, and this seller sends no invoices.
+        entity.bank = None;
+        account.billing_entity = Some(entity);
+    }
+    let action = if is_new {
+        Action::Created
+    } else if account == before {
+        Action::Unchanged
+    } else {
+        account.revision = account.revision.map(|revision| revision + 1);
+        Action::Updated
+    };
+    Ok((account, action))
+}
+
+fn describe(account: Account, action: Action) -> Synced {
+    let mut synced = Synced::new(action)
+        .with_account_id(account.account_id)
+        .with_name(account.name);
+    synced.status = account.status.as_str().parse().ok();
+    synced.brand = account.brand;
+    synced.operator = account.operator.map(String::from);
+    synced.operator_unit = account.operator_unit;
+    synced.currency = account.currency;
+    synced.timezone = account.timezone;
+    synced.sandbox = account.sandbox;
+    synced.billing = account.billing;
+    synced.billing_entity = account.billing_entity;
+    synced.payment_terms = account.payment_terms;
+    synced.revision = account.revision;
+    synced
+}
+
+fn failed(entry: &Entry, error: AdcpError) -> Synced {
+    let mut synced = Synced::new(Action::Failed).with_errors([error.into()]);
+    synced.status = entry
+        .brand
+        .is_some()
+        .then_some(SyncAccountsSuccessAccountStatus::Rejected);
+    synced.account.clone_from(&entry.account);
+    synced.brand.clone_from(&entry.brand);
+    synced.operator.clone_from(&entry.operator);
+    synced
+}
+
+/// Lists the caller's accounts.
+#[adcp_skill]
+pub(crate) async fn list_accounts(
+    cx: Context<Seller>,
+    request: ListAccountsRequest,
+) -> Result<ListAccountsResponse, AdcpError> {
+    let mut accounts: Vec<Account> = match named(&cx) {
+        Ok(account) => vec![account.clone()],
+        Err(_) => Books::of(&cx).all().await?,
+    };
+    accounts.retain(|account| {
+        request
+            .status
+            .is_none_or(|wanted| wanted.as_str() == account.status.as_str())
+            && request
+                .sandbox
+                .is_none_or(|wanted| wanted == (account.sandbox == Some(true)))
+    });
+    let (accounts, pagination) = Page::of(accounts, request.pagination.as_deref())?;
+    let accounts = accounts
+        .iter()
+        .map(convert)
+        .collect::<Result<Vec<_>, _>>()?;
+    Ok(ListAccountsResponse::new(accounts).with_pagination(pagination))
+}
+
+/// Records which governance agent oversees each account.
+#[adcp_skill(transactional)]
+pub(crate) async fn sync_governance(
+    cx: Context<Seller>,
+    request: SyncGovernanceRequest,
+) -> Result<SyncGovernanceResponse, AdcpError> {
+    let books = Books::of(&cx);
+    books.lock(LOCK).await?;
+    let mut results = Vec::new();
+    for entry in request.accounts {
+        results.push(match find(books, cx.caller(), &entry.account).await {
+            Ok((account, _)) => {
+                // This seller doesn't declare that it consults the agent, so it keeps no credentials.
+                let urls = || entry.governance_agents.iter().map(|agent| &agent.url);
+                books
+                    .put(&account.with_governance_agents(urls().map(AccountGovernanceAgent::new)))
+                    .await?;
+                Governed::new(entry.account, GovernedStatus::Synced).with_governance_agents(
+                    urls().map(SyncGovernanceSuccessAccountGovernanceAgent::new),
+                )
+            }
+            Err(error) if error.recovery() == Recovery::Transient => return Err(error),
+            Err(error) => {
+                Governed::new(entry.account, GovernedStatus::Failed).with_errors([error.into()])
+            }
+        });
+    }
+    Ok(SyncGovernanceSuccess::new(results).into())
+}

@@ -1,0 +1,140 @@
+//! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    Account, BudgetAllocation, CreateMediaBuyInputRequired, CreateMediaBuyInputRequiredReason,
+    CreateMediaBuySuccess, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{APPROVAL_LIMIT, MediaBuy};
+use crate::books::Books;
+use crate::errors::{invalid, refusal, refuse_unsupported};
+use crate::{Seller, accounts};
+
+pub(super) const AWAITING_APPROVAL: &str =
+    "Guaranteed inventory is reserved once the order is approved.";
+
+/// Buys packages of products. Guaranteed ones wait for the seller's approval.
+#[adcp_skill(transactional)]
+pub(crate) async fn create_media_buy(
+    cx: Context<Seller>,
+    request: CreateMediaBuyRequest,
+) -> Result<Reply<tasks::CreateMediaBuy>, AdcpError> {
+    let buy = draft(&cx, request).await?;
+    if buy.needs_insertion_order() {
+        let message = format!(
+            "a buy above {APPROVAL_LIMIT} {} needs a signed insertion order",
+            buy.currency
+        );
+        let why = refusal(ErrorCode::IoRequired, "io_acceptance", message)
+            .with_suggestion("add io_acceptance, or lower the budget");
+        let question = CreateMediaBuyInputRequired::new()
+            .with_reason(CreateMediaBuyInputRequiredReason::ApprovalRequired)
+            .with_errors([why.into()]);
+        return Ok(InputRequired::new(question).into());
+    }
+    if buy.needs_approval() {
+        let approval = Submitted::job(ApproveBuy(buy)).after(cx.approval_delay);
+        return Ok(approval.with_message(AWAITING_APPROVAL).into());
+    }
+    Ok(confirm(&cx, buy).await?.into())
+}
+
+async fn draft(
+    cx: &Context<Seller>,
+    request: CreateMediaBuyRequest,
+) -> Result<MediaBuy, AdcpError> {
+    if request.proposal_id.is_some() {
+        return Err(refusal(
+            ErrorCode::ProposalNotFound,
+            "proposal_id",
+            "this seller makes no proposals; buy packages",
+        ));
+    }
+    refuse_unsupported(
+        "",
+        &[
+            ("bidding", request.bidding.is_some()),
+            (
+                "budget_allocation",
+                matches!(
+                    request.budget_allocation.as_deref(),
+                    Some(BudgetAllocation::SellerOptimized(_))
+                ),
+            ),
+            ("budget_cap_timezone", request.budget_cap_timezone.is_some()),
+            ("frequency_cap", request.frequency_cap.is_some()),
+            ("reporting_webhook", request.reporting_webhook.is_some()),
+            ("artifact_webhook", request.artifact_webhook.is_some()),
+        ],
+    )?;
+    let mut buy = MediaBuy::begin(cx, &request.start_time, &request.end_time)?;
+    let packages = request
+        .packages
+        .ok_or_else(|| invalid("packages", "a media buy needs packages"))?;
+    for (index, package) in packages.into_iter().enumerate() {
+        buy.add_package(cx, package, &format!("packages[{index}]."))
+            .await?;
+    }
+    if let Some(total) = &request.total_budget {
+        buy.check_total(total.amount, &total.currency)?;
+    }
+    buy.name = request.name;
+    buy.po_number = request.po_number;
+    buy.insertion_order = request.io_acceptance.map(|acceptance| acceptance.io_id);
+    buy.daily_budget_cap = request.daily_budget_cap;
+    buy.pacing = request.pacing;
+    buy.is_paused = request.paused == Some(true);
+    buy.context = request.context;
+    Ok(buy)
+}
+
+/// The seller's approval of an order, which stands for a person's.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ApproveBuy(MediaBuy);
+
+impl Job for ApproveBuy {
+    type Agent = Seller;
+    type Task = tasks::CreateMediaBuy;
+    const NAME: &str = "approve_buy";
+
+    async fn run(self, cx: Context<Seller>) -> Result<CreateMediaBuyResponse, AdcpError> {
+        self.0.check_still_wanted(Books::of(&cx)).await?;
+        confirm(&cx, self.0).await
+    }
+}
+
+impl MediaBuy {
+    /// While an order waited, its flight may have ended or its account been suspended.
+    pub(super) async fn check_still_wanted(&self, books: Books<'_>) -> Result<(), AdcpError> {
+        self.check_flight()?;
+        let account: Option<Account> = books.get(&self.account_id).await?;
+        account.as_ref().map_or(Ok(()), accounts::check_may_spend)
+    }
+}
+
+/// The row is committed with the stored answer, so a crash leaves both or neither.
+async fn confirm(
+    cx: &Context<Seller>,
+    mut buy: MediaBuy,
+) -> Result<CreateMediaBuyResponse, AdcpError> {
+    buy.confirmed_at = Timestamp::now();
+    buy.save(Books::of(cx), "created").await?;
+    let packages = buy.lines.iter().map(|line| line.package.clone());
+    let mut success = CreateMediaBuySuccess::new(
+        &buy.id,
+        Some(buy.confirmed_at.clone()),
+        buy.revision,
+        packages,
+    )
+    .with_media_buy_status(buy.status())
+    .with_valid_actions(buy.valid_actions())
+    .with_total_budget(buy.total_budget())
+    .with_currency(buy.currency);
+    success.name = buy.name;
+    success.daily_budget_cap = buy.daily_budget_cap;
+    success.pacing = buy.pacing;
+    success.sandbox = buy.is_test.then_some(true);
+    Ok(success.into())
+}

@@ -1,0 +1,279 @@
+//! Media buys: what is kept of one, and how its status follows from that.
+
+pub(crate) mod create;
+mod order;
+pub(crate) mod purchase;
+pub(crate) mod report;
+pub(crate) mod update;
+
+use std::collections::BTreeMap;
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    CanonicalProposal, CreativeId, GetMediaBuysResponseMediaBuyCancellation as Cancellation,
+    GetMediaBuysResponseMediaBuyHistoryItem as HistoryItem, MediaBuyId, MediaBuyStatus,
+    MediaBuyValidAction, Pacing, Package, PricingOption, Timestamp,
+};
+use chrono::Utc;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::books::{Books, Record};
+use crate::creatives::Creative;
+use crate::errors::refusal;
+
+/// A buy above this, in its own currency, needs a signed insertion order.
+const APPROVAL_LIMIT: f64 = 1_000_000.0;
+const HISTORY_KEPT: usize = 100;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct MediaBuy {
+    pub(crate) id: MediaBuyId,
+    pub(crate) account_id: String,
+    is_test: bool,
+    name: Option<String>,
+    po_number: Option<String>,
+    /// The id of the insertion order that the buyer has signed.
+    insertion_order: Option<String>,
+    pub(crate) currency: String,
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+    daily_budget_cap: Option<f64>,
+    pacing: Option<Pacing>,
+    pub(crate) lines: Vec<Line>,
+    /// The buyer's own `context`, for it to recognise the buy by.
+    context: Option<Map<String, Value>>,
+    accepted_proposal: Option<CanonicalProposal>,
+
+    confirmed_at: Timestamp,
+    revision: u64,
+    /// Oldest first.
+    history: Vec<HistoryItem>,
+    /// Whether every package has had an approved creative.
+    has_creatives: bool,
+    is_paused: bool,
+    /// How it ended, unless by reaching the end of its flight.
+    ending: Option<MediaBuyStatus>,
+    cancellation: Option<Cancellation>,
+    /// The assigned creatives that are in the library, as they were when the buy was read.
+    #[serde(skip)]
+    creatives: BTreeMap<CreativeId, Creative>,
+}
+
+/// A package, with the terms of its product at the time of the sale.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub(crate) package: Package,
+    pub(crate) price: PricingOption,
+    pub(crate) is_guaranteed: bool,
+}
+
+impl Record for MediaBuy {
+    const TABLE: &str = "media_buys";
+
+    fn id(&self) -> &str {
+        self.id.as_str()
+    }
+
+    fn account_id(&self) -> &str {
+        &self.account_id
+    }
+}
+
+impl MediaBuy {
+    /// A buy without packages, which is not yet confirmed.
+    pub(crate) fn new(id: MediaBuyId, account_id: &str, start: Timestamp, end: Timestamp) -> Self {
+        Self {
+            id,
+            account_id: account_id.to_owned(),
+            is_test: false,
+            name: None,
+            po_number: None,
+            insertion_order: None,
+            currency: String::new(),
+            start,
+            end,
+            daily_budget_cap: None,
+            pacing: None,
+            lines: Vec::new(),
+            context: None,
+            accepted_proposal: None,
+            confirmed_at: Timestamp::now(),
+            revision: 0,
+            history: Vec::new(),
+            has_creatives: false,
+            is_paused: false,
+            ending: None,
+            cancellation: None,
+            creatives: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) async fn find(books: Books<'_>, id: &str) -> Result<Option<Self>, AdcpError> {
+        let mut found: Option<Self> = books.get(id).await?;
+        if let Some(buy) = &mut found {
+            buy.review_creatives(books).await?;
+        }
+        Ok(found)
+    }
+
+    /// Reads a buy in order to change it.
+    pub(crate) async fn lock(books: Books<'_>, id: &str) -> Result<Self, AdcpError> {
+        books.lock(id).await?;
+        Self::find(books, id)
+            .await?
+            .ok_or_else(|| not_found("media_buy_id"))
+    }
+
+    /// Stores the buy as its next revision.
+    pub(crate) async fn save(&mut self, books: Books<'_>, action: &str) -> Result<(), AdcpError> {
+        self.review_creatives(books).await?;
+        self.revision += 1;
+        self.history
+            .push(HistoryItem::new(self.revision, Timestamp::now(), action));
+        self.history
+            .drain(..self.history.len().saturating_sub(HISTORY_KEPT));
+        books.put(self).await
+    }
+
+    /// A creative may be assigned before it is synced, so the library is consulted at each read.
+    async fn review_creatives(&mut self, books: Books<'_>) -> Result<(), AdcpError> {
+        let library = if self.is_test {
+            books
+        } else {
+            books.within(&self.account_id)
+        };
+        let mut creatives = BTreeMap::new();
+        for line in &self.lines {
+            for id in line.creative_ids() {
+                if !creatives.contains_key(id)
+                    && let Some(creative) = library.get::<Creative>(id.as_str()).await?
+                {
+                    creatives.insert(id.clone(), creative);
+                }
+            }
+        }
+        let is_approved = |id| creatives.get(id).is_some_and(Creative::is_approved);
+        let is_ready = self
+            .live_lines()
+            .all(|line| line.creative_ids().any(is_approved));
+        self.has_creatives |= is_ready;
+        self.creatives = creatives;
+        Ok(())
+    }
+
+    pub(crate) fn status(&self) -> MediaBuyStatus {
+        let now = Utc::now();
+        match self.ending {
+            Some(ending) => ending,
+            None if self.end.to_utc() <= now => MediaBuyStatus::Completed,
+            None if self.is_paused => MediaBuyStatus::Paused,
+            None if !self.has_creatives => MediaBuyStatus::PendingCreatives,
+            None if now < self.start.to_utc() => MediaBuyStatus::PendingStart,
+            None => MediaBuyStatus::Active,
+        }
+    }
+
+    /// Changes whatever the status follows from, as the seller's staff could.
+    pub(crate) fn set_status(&mut self, status: MediaBuyStatus) {
+        let now = Utc::now();
+        (self.is_paused, self.ending) = (false, None);
+        match status {
+            MediaBuyStatus::Paused => self.is_paused = true,
+            MediaBuyStatus::PendingCreatives => self.has_creatives = false,
+            MediaBuyStatus::PendingStart => {
+                self.has_creatives = true;
+                self.start = self
+                    .start
+                    .to_utc()
+                    .max(now + (self.end.to_utc() - now) / 2)
+                    .into();
+            }
+            MediaBuyStatus::Active => {
+                self.has_creatives = true;
+                self.start = self.start.to_utc().min(now).into();
+            }
+            ending => self.ending = Some(ending),
+        }
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(
+            self.status(),
+            MediaBuyStatus::Completed | MediaBuyStatus::Canceled | MediaBuyStatus::Rejected
+        )
+    }
+
+    fn valid_actions(&self) -> Vec<MediaBuyValidAction> {
+        use MediaBuyValidAction::*;
+        if self.has_ended() {
+            return Vec::new();
+        }
+        let pause_or_resume = if self.is_paused { Resume } else { Pause };
+        vec![
+            pause_or_resume,
+            Cancel,
+            UpdateBudget,
+            UpdateDates,
+            UpdatePackages,
+            AddPackages,
+            SyncCreatives,
+        ]
+    }
+
+    pub(crate) fn live_lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|line| !line.is_canceled())
+    }
+
+    pub(crate) fn total_budget(&self) -> f64 {
+        to_cents(self.live_lines().map(Line::budget).sum())
+    }
+
+    fn needs_insertion_order(&self) -> bool {
+        self.total_budget() > APPROVAL_LIMIT && self.insertion_order.is_none()
+    }
+
+    fn needs_approval(&self) -> bool {
+        self.lines.iter().any(|line| line.is_guaranteed)
+    }
+
+    /// A package's id begins with that of its buy.
+    fn next_package_id(&self) -> String {
+        format!("{}-{}", self.id, self.lines.len() + 1)
+    }
+
+    pub(crate) fn id_of_package(package_id: &str) -> &str {
+        package_id.rsplit_once('-').map_or(package_id, |(id, _)| id)
+    }
+}
+
+impl Line {
+    pub(crate) fn budget(&self) -> f64 {
+        self.package.budget.unwrap_or_default()
+    }
+
+    pub(crate) fn is_canceled(&self) -> bool {
+        self.package.canceled == Some(true)
+    }
+
+    fn creative_ids(&self) -> impl Iterator<Item = &CreativeId> {
+        self.package
+            .creative_assignments
+            .iter()
+            .flatten()
+            .map(|assignment| &assignment.creative_id)
+    }
+}
+
+pub(crate) fn not_found(field: impl Into<String>) -> AdcpError {
+    refusal(
+        ErrorCode::MediaBuyNotFound,
+        field,
+        "there is no such media buy",
+    )
+}
+
+pub(crate) fn to_cents(amount: f64) -> f64 {
+    // Adding zero turns the -0.0 of an empty sum into 0.0.
+    (amount * 100.0).round() / 100.0 + 0.0
+}

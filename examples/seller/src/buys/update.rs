@@ -1,0 +1,324 @@
+//! Changing a buy. A change is made whole or not at all.
+
+use adcp_a2a_runtime::Recovery;
+use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    BudgetAllocation, CanceledBy, ControlMediaBuyResponseApplied, MediaBuyStatus, Package,
+    PackageCancellation, PackageUpdate, Timestamp, UpdateMediaBuySuccess,
+};
+use chrono::Utc;
+
+use super::order::{check_references, start_of};
+use super::{APPROVAL_LIMIT, Cancellation, Line, MediaBuy, to_cents};
+use crate::books::Books;
+use crate::errors::{invalid, refusal, refuse_unsupported};
+use crate::{Seller, accounts};
+
+/// Pauses, resumes or cancels a buy, or changes its dates, budgets, bids, targeting or creatives.
+#[adcp_skill(transactional)]
+pub(crate) async fn update_media_buy(
+    cx: Context<Seller>,
+    request: UpdateMediaBuyRequest,
+) -> Result<UpdateMediaBuyResponse, AdcpError> {
+    let (buy, affected) = change(&cx, request).await?;
+    let mut success = UpdateMediaBuySuccess::new(&buy.id, buy.revision)
+        .with_media_buy_status(buy.status())
+        .with_valid_actions(buy.valid_actions())
+        .with_affected_packages(affected)
+        .with_total_budget(buy.total_budget())
+        .with_currency(buy.currency);
+    success.name = buy.name;
+    success.daily_budget_cap = buy.daily_budget_cap;
+    success.sandbox = buy.is_test.then_some(true);
+    Ok(success.into())
+}
+
+/// Pauses, resumes or cancels a buy at a known revision, or changes its budgets or targeting.
+#[adcp_skill(transactional)]
+pub(crate) async fn control_media_buy(
+    cx: Context<Seller>,
+    request: ControlMediaBuyRequest,
+) -> Result<ControlMediaBuyResponse, AdcpError> {
+    for (index, package) in request.packages.iter().flatten().enumerate() {
+        refuse_unsupported(
+            &format!("packages[{index}]."),
+            &[("catalog_ids", package.catalog_ids.is_some())],
+        )?;
+    }
+    // Every control is also a member of an update, under the same name.
+    let (buy, affected) = change(&cx, convert(&request)?).await?;
+    Ok(ControlMediaBuyResponseApplied::new(&buy.id, buy.revision)
+        .with_media_buy_status(buy.status())
+        .with_affected_package_ids(affected.into_iter().map(|package| package.package_id))
+        .with_available_actions(buy.controls())
+        .into())
+}
+
+/// Gives the changed buy, and those of its packages that the request touched.
+async fn change(
+    cx: &Context<Seller>,
+    request: UpdateMediaBuyRequest,
+) -> Result<(MediaBuy, Vec<Package>), AdcpError> {
+    let books = Books::of(cx);
+    let mut buy = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
+    check_may_change(&buy, &request)?;
+    if request.canceled == Some(true) {
+        let mut cancellation = Cancellation::new(Timestamp::now(), CanceledBy::Buyer);
+        cancellation.reason = request.cancellation_reason;
+        (buy.ending, buy.cancellation) = (Some(MediaBuyStatus::Canceled), Some(cancellation));
+        buy.save(books, "canceled").await?;
+        return Ok((buy, Vec::new()));
+    }
+
+    let before = buy.clone();
+    if let Some(start) = &request.start_time {
+        if buy.has_creatives && buy.start.to_utc() <= Utc::now() {
+            return Err(refusal(
+                ErrorCode::InvalidState,
+                "start_time",
+                "the media buy has already started",
+            ));
+        }
+        buy.start = start_of(start)?;
+    }
+    buy.end = request.end_time.unwrap_or(buy.end);
+    buy.check_flight()?;
+    buy.name = request.name.or(buy.name);
+    buy.pacing = request.pacing.or(buy.pacing);
+    buy.is_paused = request.paused.unwrap_or(buy.is_paused);
+    request.daily_budget_cap.apply_to(&mut buy.daily_budget_cap);
+
+    let mut touched = vec![false; buy.lines.len()];
+    if let Some(total) = &request.total_budget {
+        buy.redistribute(total.amount, &total.currency)?;
+        touched = buy.lines.iter().map(|line| !line.is_canceled()).collect();
+    }
+    for (index, update) in request.packages.into_iter().flatten().enumerate() {
+        let place = format!("packages[{index}].");
+        let Some(number) = buy
+            .lines
+            .iter()
+            .position(|line| line.package.package_id == update.package_id)
+        else {
+            return Err(refusal(
+                ErrorCode::PackageNotFound,
+                format!("{place}package_id"),
+                "the media buy has no such package",
+            ));
+        };
+        let has_references =
+            update.targeting_overlay.is_some() || update.optimization_goals.is_some();
+        buy.lines[number].change(update, &place)?;
+        if !buy.lines[number].is_canceled() {
+            buy.check_line(&buy.lines[number], &place)?;
+        }
+        if has_references {
+            check_references(books, &buy.lines[number].package, &place).await?;
+        }
+        touched[number] = true;
+    }
+    for (index, package) in request.new_packages.into_iter().flatten().enumerate() {
+        buy.add_package(cx, package, &format!("new_packages[{index}]."))
+            .await?;
+        touched.push(true);
+    }
+    check_commitment(cx, &before, &buy)?;
+
+    let action = match (before.is_paused, buy.is_paused) {
+        (false, true) => "paused",
+        (true, false) => "resumed",
+        _ => "updated",
+    };
+    buy.save(books, action).await?;
+    let affected = buy
+        .lines
+        .iter()
+        .zip(touched)
+        .filter(|(_, is_touched)| *is_touched);
+    let affected = affected.map(|(line, _)| line.package.clone()).collect();
+    Ok((buy, affected))
+}
+
+fn check_may_change(buy: &MediaBuy, request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {
+    if request
+        .revision
+        .is_some_and(|revision| revision != buy.revision)
+    {
+        let error = refusal(
+            ErrorCode::Conflict,
+            "revision",
+            format!(
+                "the media buy is at revision {}; read it again",
+                buy.revision
+            ),
+        );
+        // The same request would never succeed.
+        return Err(error.with_recovery(Recovery::Correctable));
+    }
+    if buy.has_ended() {
+        let code = if request.canceled == Some(true) {
+            ErrorCode::NotCancellable
+        } else {
+            ErrorCode::InvalidState
+        };
+        return Err(AdcpError::new(
+            code,
+            format!("the media buy is {}", buy.status()),
+        ));
+    }
+    if request.total_budget.is_some()
+        && (request.packages.is_some() || request.new_packages.is_some())
+    {
+        return Err(refusal(
+            ErrorCode::ValidationError,
+            "total_budget",
+            "change either the total or the packages, not both",
+        ));
+    }
+    refuse_unsupported(
+        "",
+        &[
+            ("bidding", request.bidding.value().is_some()),
+            (
+                "budget_allocation",
+                matches!(
+                    request.budget_allocation.as_deref(),
+                    Some(BudgetAllocation::SellerOptimized(_))
+                ),
+            ),
+            (
+                "budget_cap_timezone",
+                request.budget_cap_timezone.value().is_some(),
+            ),
+            ("frequency_cap", request.frequency_cap.value().is_some()),
+            ("reporting_webhook", request.reporting_webhook.is_some()),
+        ],
+    )
+}
+
+/// An update must not get what a new buy would have needed approval for.
+fn check_commitment(
+    cx: &Context<Seller>,
+    before: &MediaBuy,
+    after: &MediaBuy,
+) -> Result<(), AdcpError> {
+    if after.live_lines().next().is_none() {
+        return Err(invalid(
+            "packages",
+            "this would leave no package; cancel the media buy instead",
+        ));
+    }
+    if after.total_budget() > before.total_budget() || (before.is_paused && !after.is_paused) {
+        accounts::check_may_spend(accounts::named(cx)?)?;
+    }
+    if after.needs_insertion_order() && after.total_budget() > before.total_budget() {
+        let message = format!(
+            "a buy above {APPROVAL_LIMIT} {} needs a signed insertion order",
+            after.currency
+        );
+        return Err(AdcpError::new(ErrorCode::RequoteRequired, message)
+            .with_suggestion("make a new buy, with io_acceptance"));
+    }
+    if after.lines[before.lines.len()..]
+        .iter()
+        .any(|line| line.is_guaranteed)
+    {
+        let error = refusal(
+            ErrorCode::RequoteRequired,
+            "new_packages",
+            "guaranteed inventory needs the seller's approval",
+        );
+        return Err(error.with_suggestion("make a new buy for it"));
+    }
+    // A new flight must still hold the packages that have dates of their own.
+    after
+        .live_lines()
+        .try_for_each(|line| after.check_line(line, ""))
+}
+
+impl MediaBuy {
+    /// Scales every budget to a new total. The last package takes what rounding leaves.
+    fn redistribute(&mut self, amount: f64, currency: &str) -> Result<(), AdcpError> {
+        if currency != self.currency {
+            return Err(invalid(
+                "total_budget.currency",
+                format!("the media buy is in {}", self.currency),
+            ));
+        }
+        let (mut old_rest, mut new_rest) = (self.total_budget(), amount);
+        for line in self.lines.iter_mut().filter(|line| !line.is_canceled()) {
+            let share = to_cents(new_rest * (line.budget() / old_rest).min(1.0));
+            (old_rest, new_rest) = (old_rest - line.budget(), new_rest - share);
+            line.package.budget = Some(share);
+        }
+        let checked = self
+            .live_lines()
+            .try_for_each(|line| self.check_line(line, ""));
+        checked.map_err(|error| error.with_field("total_budget.amount"))
+    }
+}
+
+impl Line {
+    fn change(&mut self, update: PackageUpdate, place: &str) -> Result<(), AdcpError> {
+        if self.is_canceled() {
+            return Err(refusal(
+                ErrorCode::InvalidState,
+                format!("{place}package_id"),
+                "the package is canceled",
+            ));
+        }
+        refuse_unsupported(
+            place,
+            &[
+                ("bidding", update.bidding.value().is_some()),
+                ("catalogs", update.catalogs.is_some()),
+                ("creatives", update.creatives.is_some()),
+                (
+                    "min_spend_target",
+                    update.min_spend_target.value().is_some(),
+                ),
+                ("keyword_targets_add", update.keyword_targets_add.is_some()),
+                (
+                    "keyword_targets_remove",
+                    update.keyword_targets_remove.is_some(),
+                ),
+                (
+                    "negative_keywords_add",
+                    update.negative_keywords_add.is_some(),
+                ),
+                (
+                    "negative_keywords_remove",
+                    update.negative_keywords_remove.is_some(),
+                ),
+            ],
+        )?;
+        let package = &mut self.package;
+        if update.canceled == Some(true) {
+            let mut cancellation = PackageCancellation::new(Timestamp::now(), CanceledBy::Buyer);
+            cancellation.reason = update.cancellation_reason;
+            (package.canceled, package.cancellation) = (Some(true), Some(Box::new(cancellation)));
+            return Ok(());
+        }
+        update.budget.apply_to(&mut package.budget);
+        update
+            .daily_budget_cap
+            .apply_to(&mut package.daily_budget_cap);
+        package.bid_price = update.bid_price.or(package.bid_price);
+        package.impressions = update.impressions.or(package.impressions);
+        package.pacing = update.pacing.or(package.pacing);
+        package.paused = update.paused.or(package.paused);
+        package.start_time = update.start_time.or(package.start_time.take());
+        package.end_time = update.end_time.or(package.end_time.take());
+        package.creative_assignments = update
+            .creative_assignments
+            .or(package.creative_assignments.take());
+        package.optimization_goals = update
+            .optimization_goals
+            .or(package.optimization_goals.take());
+        match &update.targeting_overlay {
+            Some(changes) => apply_targeting(&mut package.targeting_overlay, changes),
+            None => Ok(()),
+        }
+    }
+}

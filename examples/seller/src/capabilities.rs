@@ -1,0 +1,49 @@
+//! What the seller tells buyers that it can do.
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    BillingParty, CapabilitiesAccount, CapabilitiesCreative, CapabilitiesMediaBuy,
+    CapabilitiesMediaBuyAudienceTargeting as AudienceTargeting,
+    CapabilitiesMediaBuyAudienceTargetingSupportedIdentifierType as Identifier,
+    CapabilitiesMediaBuyBuyingMode as BuyingMode,
+    CapabilitiesMediaBuyConversionTracking as ConversionTracking,
+    CapabilitiesMediaBuyCreativeApprovalMode as ApprovalMode,
+    CapabilitiesMediaBuyLifecycleTool as Tool,
+    CapabilitiesMediaBuySupportedOptimizationMetric as Metric, CapabilitiesSupportedProtocol,
+};
+
+use crate::{Seller, audiences};
+
+pub(crate) const OPTIMIZATION_METRICS: [Metric; 3] =
+    [Metric::Clicks, Metric::ViewedSeconds, Metric::ViewableRate];
+
+/// Says which parts of AdCP this seller supports.
+#[adcp_skill]
+pub(crate) async fn get_adcp_capabilities(
+    cx: Context<Seller>,
+    _: GetAdcpCapabilitiesRequest,
+) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
+    let identifiers = [Identifier::HashedEmail, Identifier::HashedPhone];
+    let media_buy = CapabilitiesMediaBuy::new()
+        .with_buying_modes([BuyingMode::Brief, BuyingMode::Wholesale, BuyingMode::Refine])
+        .with_lifecycle_tools([Tool::ListProducts, Tool::BuyProducts, Tool::ControlMediaBuy])
+        .with_creative_approval_mode(ApprovalMode::AutoApprove)
+        .with_measurement_terms_acceptance(true)
+        .with_supported_optimization_metrics(OPTIMIZATION_METRICS)
+        .with_audience_targeting(AudienceTargeting::new(identifiers, audiences::MINIMUM_SIZE))
+        .with_conversion_tracking(ConversionTracking::new());
+    let account = CapabilitiesAccount::new([
+        BillingParty::Operator,
+        BillingParty::Agent,
+        BillingParty::Advertiser,
+    ])
+    .with_require_operator_auth(false)
+    .with_sandbox(cx.sandbox.is_some());
+    // The runtime adds the releases, the specialisms, idempotency, signing and the test scenarios.
+    Ok(
+        GetAdcpCapabilitiesResponse::for_protocols([CapabilitiesSupportedProtocol::MediaBuy])
+            .with_media_buy(media_buy)
+            .with_account(account)
+            .with_creative(CapabilitiesCreative::new().with_has_creative_library(true)),
+    )
+}

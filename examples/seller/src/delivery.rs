@@ -1,0 +1,251 @@
+//! What the buys have delivered. A real seller's import from its ad server would call
+//! [`Delivery::add`]; here only the sandbox does.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    Date, DeliveryMetricsViewability, GetMediaBuyDeliveryRequestStatusFilter as StatusFilter,
+    GetMediaBuyDeliveryResponseMediaBuyDelivery as BuyDelivery,
+    GetMediaBuyDeliveryResponseMediaBuyDeliveryByPackageItem as PackageDelivery,
+    GetMediaBuyDeliveryResponseMediaBuyDeliveryByPackageItemDailyBreakdownItem as PackageDay,
+    GetMediaBuyDeliveryResponseMediaBuyDeliveryTotals as Totals,
+    GetMediaBuyDeliveryResponseReportingPeriod as Period, PackageId, Timestamp,
+};
+use chrono::{NaiveDate, NaiveTime};
+use serde::{Deserialize, Serialize};
+
+use crate::Seller;
+use crate::books::{Books, Record, is_test_account};
+use crate::buys::report::select;
+use crate::buys::{Line, MediaBuy, to_cents};
+use crate::errors::{invalid, refusal};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Delivery {
+    media_buy_id: String,
+    account_id: String,
+    /// By package and day, in UTC.
+    counts: BTreeMap<PackageId, BTreeMap<Date, Counts>>,
+    /// The latest measurement, which is not a sum.
+    pub(crate) viewability: Option<Box<DeliveryMetricsViewability>>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub(crate) impressions: f64,
+    pub(crate) clicks: f64,
+    pub(crate) conversions: f64,
+    pub(crate) spend: f64,
+}
+
+impl Counts {
+    fn plus(self, other: Self, sign: f64) -> Self {
+        Self {
+            impressions: self.impressions + sign * other.impressions,
+            clicks: self.clicks + sign * other.clicks,
+            conversions: self.conversions + sign * other.conversions,
+            spend: to_cents(self.spend + sign * other.spend),
+        }
+    }
+
+    fn sum(all: impl Iterator<Item = Self>) -> Self {
+        all.fold(Self::default(), |sum, counts| sum.plus(counts, 1.0))
+    }
+
+    fn share(self, fraction: f64) -> Self {
+        Self {
+            impressions: (self.impressions * fraction).round(),
+            clicks: (self.clicks * fraction).round(),
+            conversions: (self.conversions * fraction).round(),
+            spend: to_cents(self.spend * fraction),
+        }
+    }
+
+    fn cost_per(self, count: f64) -> Option<f64> {
+        (count > 0.0).then(|| to_cents(self.spend / count))
+    }
+}
+
+impl Record for Delivery {
+    const TABLE: &str = "deliveries";
+
+    fn id(&self) -> &str {
+        &self.media_buy_id
+    }
+
+    fn account_id(&self) -> &str {
+        &self.account_id
+    }
+}
+
+impl Delivery {
+    pub(crate) async fn of(books: Books<'_>, buy: &MediaBuy) -> Result<Self, AdcpError> {
+        Ok(books.get(buy.id()).await?.unwrap_or_else(|| Self {
+            media_buy_id: buy.id().to_owned(),
+            account_id: buy.account_id.clone(),
+            counts: BTreeMap::new(),
+            viewability: None,
+        }))
+    }
+
+    /// Shares a day's counts out among the packages, by their budgets.
+    pub(crate) fn add(&mut self, buy: &MediaBuy, day: &Date, mut counts: Counts) {
+        let mut budget = buy.total_budget();
+        for line in buy.live_lines() {
+            let share = counts.share((line.budget() / budget).min(1.0));
+            (counts, budget) = (counts.plus(share, -1.0), budget - line.budget());
+            let days = self
+                .counts
+                .entry(line.package.package_id.clone())
+                .or_default();
+            let kept = days.entry(day.clone()).or_default();
+            *kept = kept.plus(share, 1.0);
+        }
+    }
+
+    pub(crate) fn spend(&self) -> f64 {
+        Counts::sum(self.counts.values().flat_map(BTreeMap::values).copied()).spend
+    }
+
+    fn days<'a>(
+        &'a self,
+        line: &Line,
+        period: &'a Range<NaiveDate>,
+    ) -> impl Iterator<Item = (&'a Date, Counts)> {
+        let days = self
+            .counts
+            .get(&line.package.package_id)
+            .into_iter()
+            .flatten();
+        days.filter(|(day, _)| period.contains(&day.to_naive_date()))
+            .map(|(day, counts)| (day, *counts))
+    }
+
+    fn report(
+        &self,
+        buy: &MediaBuy,
+        period: &Range<NaiveDate>,
+        by_day: bool,
+    ) -> Result<BuyDelivery, AdcpError> {
+        let (mut all, mut packages) = (Counts::default(), Vec::new());
+        for line in &buy.lines {
+            let counts = Counts::sum(self.days(line, period).map(|(_, counts)| counts));
+            all = all.plus(counts, 1.0);
+            let model = line
+                .price
+                .pricing_model()
+                .unwrap_or_default()
+                .parse()
+                .map_err(AdcpError::internal)?;
+            let rate = line
+                .price
+                .fixed_price()
+                .or(line.package.bid_price)
+                .or(line.price.floor_price());
+            let mut package = PackageDelivery::new(
+                &line.package.package_id,
+                counts.spend,
+                model,
+                rate.unwrap_or_default(),
+                &buy.currency,
+            )
+            .with_impressions(counts.impressions)
+            .with_clicks(counts.clicks)
+            .with_conversions(counts.conversions)
+            .with_paused(line.package.paused == Some(true));
+            if by_day {
+                let days = self.days(line, period);
+                package = package.with_daily_breakdown(days.map(|(day, counts)| {
+                    PackageDay::new(day.as_str(), counts.impressions, counts.spend)
+                }));
+            }
+            packages.push(package);
+        }
+        let mut totals = Totals::new()
+            .with_impressions(all.impressions)
+            .with_clicks(all.clicks)
+            .with_conversions(all.conversions)
+            .with_spend(all.spend);
+        totals.cost_per_click = all.cost_per(all.clicks);
+        totals.cost_per_acquisition = all.cost_per(all.conversions);
+        totals.viewability.clone_from(&self.viewability);
+        let status = buy.status().as_str().parse().map_err(AdcpError::internal)?;
+        Ok(BuyDelivery::new(&buy.id, status, totals, packages).with_currency(&buy.currency))
+    }
+}
+
+/// Reports impressions, clicks, conversions and spend, for a buy's lifetime or between two dates.
+#[adcp_skill]
+pub(crate) async fn get_media_buy_delivery(
+    cx: Context<Seller>,
+    request: GetMediaBuyDeliveryRequest,
+) -> Result<GetMediaBuyDeliveryResponse, AdcpError> {
+    let (first, last) = (
+        date(&request.start_date, "start_date")?,
+        date(&request.end_date, "end_date")?,
+    );
+    let period = first.unwrap_or(NaiveDate::MIN)..last.unwrap_or(NaiveDate::MAX);
+    if period.is_empty() {
+        return Err(refusal(
+            ErrorCode::ValidationError,
+            "start_date",
+            "start_date must be before end_date, which is not included",
+        ));
+    }
+    let statuses = match request.status_filter.as_deref() {
+        Some(StatusFilter::MediaBuyStatus(status)) => Some(std::slice::from_ref(status)),
+        Some(StatusFilter::List(statuses)) => Some(&statuses[..]),
+        _ => None,
+    };
+    let books = Books::of(&cx);
+    let found = select(
+        books,
+        request.media_buy_ids.as_deref(),
+        statuses,
+        request.pagination.as_deref(),
+    )
+    .await?;
+    let mut reports = Vec::new();
+    for buy in &found.buys {
+        let by_day = request.include_package_daily_breakdown == Some(true);
+        reports.push(
+            Delivery::of(books, buy)
+                .await?
+                .report(buy, &period, by_day)?,
+        );
+    }
+
+    let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
+    let end = last.map_or_else(|| Timestamp::now().to_utc(), midnight);
+    let start = first.map_or_else(
+        || {
+            found
+                .buys
+                .iter()
+                .map(|buy| buy.start.to_utc())
+                .fold(end, Ord::min)
+        },
+        midnight,
+    );
+    let mut response =
+        GetMediaBuyDeliveryResponse::new(Period::new(start, end.max(start)), reports)
+            .with_pagination(found.pagination);
+    // Releases before 3.2 demand one currency for the whole report; each buy also has its own.
+    response.currency = Some(
+        found
+            .buys
+            .first()
+            .map_or("USD", |buy| &buy.currency)
+            .to_owned(),
+    );
+    response.errors = found.missing;
+    response.sandbox = is_test_account(&cx).then_some(true);
+    Ok(response)
+}
+
+fn date(text: &Option<String>, member: &str) -> Result<Option<NaiveDate>, AdcpError> {
+    let date = text.as_deref().map(str::parse).transpose();
+    date.map_err(|_| invalid(member, "there is no such date"))
+}

@@ -1,0 +1,168 @@
+//! Conversion tracking: the sources of a buyer's events, and the events themselves.
+
+use std::collections::HashSet;
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    EventType, LogEventSuccess, LogEventSuccessPartialFailure,
+    SyncEventSourcesRequestEventSource as Settings, SyncEventSourcesSuccess,
+    SyncEventSourcesSuccessEventSource as Synced,
+    SyncEventSourcesSuccessEventSourceAction as Action,
+    SyncEventSourcesSuccessEventSourceManagedBy as ManagedBy,
+    SyncEventSourcesSuccessEventSourceSetup as Setup,
+    SyncEventSourcesSuccessEventSourceSetupSnippetType as SnippetType, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::books::{Books, Record, digest};
+use crate::errors::refusal;
+use crate::{Seller, accounts};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct EventSource {
+    account_id: String,
+    settings: Settings,
+}
+
+/// An event, without the identifiers of its person.
+#[derive(Serialize, Deserialize)]
+struct LoggedEvent {
+    /// The same for every report of one event, so that it counts once.
+    id: String,
+    account_id: String,
+    event_type: EventType,
+    time: Timestamp,
+    value: Option<f64>,
+}
+
+impl Record for EventSource {
+    const TABLE: &str = "event_sources";
+
+    fn id(&self) -> &str {
+        self.settings.event_source_id.as_str()
+    }
+
+    fn account_id(&self) -> &str {
+        &self.account_id
+    }
+}
+
+impl Record for LoggedEvent {
+    const TABLE: &str = "events";
+
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn account_id(&self) -> &str {
+        &self.account_id
+    }
+}
+
+impl EventSource {
+    fn describe(self, action: Action) -> Synced {
+        let setup = Setup::new()
+            .with_snippet_type(SnippetType::ServerOnly)
+            .with_snippet(format!("log_event(event_source_id: {:?})", self.id()))
+            .with_instructions(
+                "Send each event from your server with log_event. There is no tag to install.",
+            );
+        let mut synced = Synced::new(self.settings.event_source_id, action)
+            .with_managed_by(ManagedBy::Buyer)
+            .with_setup(setup);
+        synced.name = self.settings.name;
+        synced.event_types = self.settings.event_types;
+        synced.action_source = self.settings.action_source;
+        synced
+    }
+}
+
+/// Registers where the account's conversion events come from. Without `event_sources`, it lists them.
+#[adcp_skill(transactional)]
+pub(crate) async fn sync_event_sources(
+    cx: Context<Seller>,
+    request: SyncEventSourcesRequest,
+) -> Result<SyncEventSourcesResponse, AdcpError> {
+    let account_id = accounts::named(&cx)?.id();
+    let books = Books::of(&cx).within(account_id);
+    let Some(entries) = request.event_sources else {
+        let all: Vec<EventSource> = books.all().await?;
+        return Ok(SyncEventSourcesSuccess::new(
+            all.into_iter()
+                .map(|source| source.describe(Action::Unchanged)),
+        )
+        .into());
+    };
+
+    books.lock(EventSource::TABLE).await?;
+    let (mut results, mut named) = (Vec::new(), HashSet::new());
+    for settings in entries {
+        let source = EventSource {
+            account_id: account_id.to_owned(),
+            settings,
+        };
+        let action = match books.get::<EventSource>(source.id()).await? {
+            None => Action::Created,
+            Some(before) if before.settings == source.settings => Action::Unchanged,
+            Some(_) => Action::Updated,
+        };
+        books.put(&source).await?;
+        named.insert(source.id().to_owned());
+        results.push(source.describe(action));
+    }
+    if request.delete_missing == Some(true) {
+        for source in books.all::<EventSource>().await? {
+            if !named.contains(source.id()) {
+                books.delete(&source).await?;
+                results.push(Synced::new(source.id(), Action::Deleted));
+            }
+        }
+    }
+    Ok(SyncEventSourcesSuccess::new(results).into())
+}
+
+/// Records conversion events. One that is sent twice counts once.
+#[adcp_skill(transactional)]
+pub(crate) async fn log_event(
+    cx: Context<Seller>,
+    request: LogEventRequest,
+) -> Result<LogEventResponse, AdcpError> {
+    let books = Books::of(&cx);
+    let source: Option<EventSource> = books.get(request.event_source_id.as_str()).await?;
+    let source = source.ok_or_else(|| {
+        refusal(
+            ErrorCode::ReferenceNotFound,
+            "event_source_id",
+            "there is no such event source",
+        )
+    })?;
+    let received = request.events.len() as u64;
+    let mut failures = Vec::new();
+    for event in request.events {
+        if source
+            .settings
+            .event_types
+            .as_ref()
+            .is_some_and(|types| !types.contains(&event.event_type))
+        {
+            let message = format!("the event source doesn't take {} events", event.event_type);
+            failures.push(LogEventSuccessPartialFailure::new(
+                event.event_id,
+                ErrorCode::ValidationError.as_str(),
+                message,
+            ));
+        } else if request.test_event_code.is_none() {
+            let logged = LoggedEvent {
+                id: digest(&(source.id(), event.event_type, &event.event_id)),
+                account_id: source.account_id.clone(),
+                event_type: event.event_type,
+                time: event.event_time,
+                value: event.custom_data.and_then(|data| data.value),
+            };
+            books.add(&logged).await?;
+        }
+    }
+    let mut success = LogEventSuccess::new(received, received - failures.len() as u64);
+    success.partial_failures = (!failures.is_empty()).then_some(failures);
+    Ok(success.into())
+}

@@ -1,0 +1,219 @@
+//! The hooks through which `comply_test_controller` reaches the seller's data. They act on all of
+//! the caller's accounts, and on nobody else's.
+
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    Account, AccountStatus, CanonicalFormatKind, ComplyTestControllerRequestParams as Simulation,
+    CpmPricingOption, CreativeAssetAssets, CreativeStatus, MediaBuyId, MediaBuyStatus, Package,
+    Product, SyncCreativesRequestCreative, Timestamp,
+};
+use chrono::{TimeDelta, Utc};
+
+use crate::books::{Books, Record};
+use crate::buys::{Line, MediaBuy};
+use crate::catalog::Catalog;
+use crate::creatives::{self, Creative};
+use crate::delivery::{Counts, Delivery};
+use crate::{Seller, accounts};
+
+/// The catalogs of the callers that have seeded products. A test run seeds its own, so they need
+/// not outlive the process.
+#[derive(Debug, Default)]
+pub(crate) struct Sandbox(RwLock<HashMap<String, Arc<Catalog>>>);
+
+impl Sandbox {
+    pub(crate) fn catalog_of(&self, caller: &Caller) -> Option<Arc<Catalog>> {
+        self.0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(caller.principal())
+            .cloned()
+    }
+}
+
+pub(crate) fn controller() -> TestController<Seller> {
+    TestController::new()
+        .seed_product(seed_product)
+        .seed_account(seed_account)
+        .seed_creative(seed_creative)
+        .seed_media_buy(seed_media_buy)
+        .force_account_status(force_account_status)
+        .force_creative_status(force_creative_status)
+        .force_media_buy_status(force_media_buy_status)
+        .simulate_delivery(simulate_delivery)
+        .simulate_budget_spend(simulate_budget_spend)
+}
+
+fn books(cx: &Context<Seller>) -> Books<'_> {
+    Books::new(cx.transaction(), cx.caller())
+}
+
+async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpError> {
+    if let Some(Sandbox(catalogs)) = &cx.sandbox {
+        let mut catalogs = catalogs.write().unwrap_or_else(PoisonError::into_inner);
+        let catalog = catalogs
+            .entry(cx.caller().principal().to_owned())
+            .or_insert_with(|| Arc::clone(&cx.catalog));
+        let others = catalog
+            .offers()
+            .iter()
+            .map(|offer| &offer.product)
+            .filter(|other| other.product_id != product.product_id);
+        let products: Vec<Product> = others.chain([&product]).cloned().collect();
+        *catalog = Arc::new(Catalog::new(products));
+    }
+    Ok(())
+}
+
+async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
+    let name: Option<String> = seed.get("name")?;
+    let status = seed.get("status")?.unwrap_or(AccountStatus::Active);
+    let mut account = Account::new(seed.id(), name.as_deref().unwrap_or(seed.id()), status)
+        .with_sandbox(true)
+        .with_revision(1);
+    account.brand = seed.get("brand")?;
+    account.operator = seed.get("operator")?;
+    account.billing = seed.get("billing")?;
+    books(&cx).put(&account).await
+}
+
+async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
+    let name: Option<String> = seed.get("name")?;
+    let content = SyncCreativesRequestCreative::new(
+        seed.id(),
+        name.as_deref().unwrap_or(seed.id()),
+        CreativeAssetAssets::new(),
+    )
+    .with_format_kind(
+        seed.get("format_kind")?
+            .unwrap_or(CanonicalFormatKind::Image),
+    );
+    let mut creative = Creative::new(accounts::named(&cx)?.id(), content);
+    creative.status = seed.get("status")?.unwrap_or(creative.status);
+    books(&cx).put(&creative).await
+}
+
+async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
+    let start = seed.get("start_time")?.unwrap_or_else(Timestamp::now);
+    let end = seed
+        .get("end_time")?
+        .unwrap_or_else(|| (Utc::now() + TimeDelta::days(30)).into());
+    let mut buy = MediaBuy::new(seed.id().into(), accounts::named(&cx)?.id(), start, end);
+    buy.currency = seed.get("currency")?.unwrap_or_else(|| "USD".to_owned());
+    let catalog = cx.catalog_for(cx.caller());
+    for package in seed.get::<Vec<Package>>("packages")?.into_iter().flatten() {
+        let product = package
+            .product_id
+            .as_ref()
+            .and_then(|id| catalog.find(id.as_str()));
+        let price = product.and_then(|product| product.pricing_options.first().cloned());
+        let price =
+            price.unwrap_or_else(|| CpmPricingOption::new("unlisted", &buy.currency).into());
+        buy.lines.push(Line {
+            package,
+            price,
+            is_guaranteed: false,
+        });
+    }
+    buy.set_status(seed.get("status")?.unwrap_or(MediaBuyStatus::Active));
+    // What an earlier run left under this id goes, so that a run can be repeated.
+    let books = books(&cx);
+    if let Some(earlier) = books.get::<MediaBuy>(seed.id()).await? {
+        books.delete(&Delivery::of(books, &earlier).await?).await?;
+        books.delete(&earlier).await?;
+    }
+    buy.save(books, "created").await
+}
+
+async fn force_account_status(
+    cx: Context<Seller>,
+    change: StatusChange<AccountStatus>,
+) -> Result<Transition, AdcpError> {
+    let books = books(&cx);
+    books.lock(accounts::LOCK).await?;
+    let mut account: Account = books
+        .get(change.id())
+        .await?
+        .ok_or_else(|| change.not_found())?;
+    let transition = change.apply(&mut account.status)?;
+    books.put(&account).await?;
+    Ok(transition)
+}
+
+async fn force_creative_status(
+    cx: Context<Seller>,
+    change: StatusChange<CreativeStatus>,
+) -> Result<Transition, AdcpError> {
+    let books = books(&cx);
+    books.lock(creatives::LOCK).await?;
+    let mut creative: Creative = books
+        .get(change.id())
+        .await?
+        .ok_or_else(|| change.not_found())?;
+    let transition = change.apply(&mut creative.status)?;
+    creative.rejection_reason = change.reason().map(str::to_owned);
+    books.put(&creative).await?;
+    Ok(transition)
+}
+
+async fn force_media_buy_status(
+    cx: Context<Seller>,
+    change: StatusChange<MediaBuyStatus>,
+) -> Result<Transition, AdcpError> {
+    let mut buy = MediaBuy::lock(books(&cx), change.id()).await?;
+    let mut status = buy.status();
+    let transition = change.apply(&mut status)?;
+    buy.set_status(status);
+    buy.save(books(&cx), status.as_str()).await?;
+    Ok(transition)
+}
+
+async fn simulate_delivery(
+    cx: Context<Seller>,
+    id: MediaBuyId,
+    simulation: Simulation,
+) -> Result<(), AdcpError> {
+    let books = books(&cx);
+    let buy = MediaBuy::lock(books, id.as_str()).await?;
+    let count = |count: Option<u64>| count.unwrap_or_default() as f64;
+    let counts = Counts {
+        impressions: count(simulation.impressions),
+        clicks: count(simulation.clicks),
+        conversions: count(simulation.conversions),
+        spend: simulation.reported_spend.map_or(0.0, |spend| spend.amount),
+    };
+    let mut delivery = Delivery::of(books, &buy).await?;
+    delivery.add(
+        &buy,
+        &simulation
+            .delivery_date
+            .unwrap_or_else(|| Utc::now().date_naive().into()),
+        counts,
+    );
+    delivery.viewability = simulation.viewability.or(delivery.viewability);
+    books.put(&delivery).await
+}
+
+async fn simulate_budget_spend(
+    cx: Context<Seller>,
+    id: MediaBuyId,
+    percentage: f64,
+) -> Result<(), AdcpError> {
+    let books = books(&cx);
+    let buy = MediaBuy::lock(books, id.as_str()).await?;
+    let mut delivery = Delivery::of(books, &buy).await?;
+    let spend = (buy.total_budget() * percentage / 100.0 - delivery.spend()).max(0.0);
+    delivery.add(
+        &buy,
+        &Utc::now().date_naive().into(),
+        Counts {
+            spend,
+            ..Counts::default()
+        },
+    );
+    books.put(&delivery).await
+}
