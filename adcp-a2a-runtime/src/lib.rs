@@ -28,6 +28,9 @@ mod a2a;
 mod auth;
 mod call;
 mod compat;
+#[cfg(feature = "compliance")]
+pub mod comply;
+#[cfg(not(feature = "compliance"))]
 mod comply;
 mod context;
 mod durable;
@@ -36,6 +39,8 @@ mod http;
 mod limits;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "media-buy")]
+pub mod media_buy;
 mod pipeline;
 pub mod prelude;
 mod registry;

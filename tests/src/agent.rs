@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, LazyLock, Mutex, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use adcp_a2a_wire::PROFILE_URI;
@@ -20,7 +20,18 @@ pub fn binary(name: &str) -> PathBuf {
     static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let build = || {
         // `--workspace` keeps the features of the test build, so that no dependency is built twice.
-        let output = Command::new(env!("CARGO"))
+        let mut cargo = Command::new(env!("CARGO"));
+        // Some build scripts run again when these change, and cargo has set them for this test.
+        for (variable, _) in std::env::vars_os() {
+            let name = variable.to_string_lossy();
+            if ["CARGO_MANIFEST_", "CARGO_PKG_", "OUT_DIR"]
+                .iter()
+                .any(|start| name.starts_with(start))
+            {
+                cargo.env_remove(&variable);
+            }
+        }
+        let output = cargo
             .args([
                 "build",
                 "--workspace",
@@ -45,7 +56,7 @@ pub fn binary(name: &str) -> PathBuf {
     };
     BUILT
         .lock()
-        .unwrap()
+        .unwrap_or_else(PoisonError::into_inner)
         .entry(name.to_owned())
         .or_insert_with(build)
         .clone()

@@ -50,15 +50,17 @@ pub(crate) fn check_syntax(json: &str) -> Result<(), Refusal> {
 impl<'a> Frame<'a> {
     pub(crate) fn parse(json: &'a str) -> Result<Self, Refusal> {
         // serde would also read the struct from an array.
-        if json.trim_start().starts_with('{')
-            && let Ok(frame) = serde_json::from_str(json)
+        let fault = match json
+            .trim_start()
+            .starts_with('{')
+            .then(|| serde_json::from_str(json))
         {
-            return Ok(frame);
-        }
+            Some(Ok(frame)) => return Ok(frame),
+            Some(Err(cause)) => format!("the request can't be read: {cause}"),
+            None => "the body must be one JSON-RPC request; batches are not served".to_owned(),
+        };
         check_syntax(json)?;
-        Err(malformed(
-            "the body must be one JSON-RPC request, with no member repeated; batches are not served",
-        ))
+        Err(malformed(&fault))
     }
 
     /// The id to answer with.

@@ -21,6 +21,9 @@ pub(crate) fn check_shape(json: &str, limits: &Limits) -> Result<(), Refusal> {
             "the JSON holds more than {} values (limit values)",
             limits.values
         )
+    } else if adcp_a2a_wire::has_reserved_key(json.as_bytes()) {
+        // serde_json would parse that member's text as more JSON, past every limit above.
+        "the key $serde_json::private::RawValue is reserved".to_owned()
     } else {
         return Ok(());
     };

@@ -39,6 +39,9 @@ pub(crate) async fn run_handler(call: &Arc<Call>) -> Result<Answer, Fault> {
         .core
         .as_ref()
         .ok_or_else(|| Fault::Refused(missing()))?;
+    if let Some(answer) = crate::comply::forced_answer(core, call) {
+        return Ok(answer);
+    }
     // A handler that isn't async may run as its future is made, so that is guarded too.
     let work = async {
         match call.skill.handler {

@@ -41,7 +41,7 @@ use crate::error::{Refusal, quoted};
 use crate::registry::Skill;
 use crate::service::Core;
 use crate::tasks::Reports;
-use crate::{releases, security};
+use crate::{comply, releases, security};
 
 /// Every task tolerates these, though a few closed schemas forget to declare them.
 const ENVELOPE_MEMBERS: [&str; 5] = [
@@ -154,6 +154,7 @@ impl Routed {
         let work = async move {
             let started = Instant::now();
             let _permit = self.permit.take();
+            let is_controller = comply::is_controller(&self.skill);
             let outcome = match self.check(&core) {
                 Ok(release) => {
                     execute(&core, self.into_call(&core, release, reports, cancellation)).await
@@ -161,6 +162,9 @@ impl Routed {
                 Err(error) => self.fail(&core, error),
             };
             observe(task, transport, &outcome, started.elapsed());
+            if is_controller {
+                return comply::explain(outcome);
+            }
             outcome
         };
         work.instrument(span).boxed()
@@ -186,10 +190,12 @@ impl Routed {
         if self.origin.transport.is_lenient() {
             drop_undeclared_envelope(schema, &mut self.input);
         }
-        schema
-            .validate(&self.input)
-            .map_err(|issues| AdcpError::invalid(&issues))?;
-        if release != Release::LATEST {
+        if release == Release::LATEST {
+            schema
+                .validate(&self.input)
+                .map_err(|issues| AdcpError::invalid(&issues))?;
+        } else {
+            // This validates against the pinned release first.
             releases::upgrade(release, &self.skill, &mut self.input)?;
         }
         Ok(release)

@@ -4,6 +4,7 @@
 //! neither blocks the handler nor makes anything grow.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use adcp_a2a_wire::StreamResponse;
 use futures_util::StreamExt;
@@ -13,6 +14,10 @@ use super::cell::{Cell, POLL_INTERVAL};
 use super::record::Task;
 use crate::auth::quota::Permit;
 use crate::service::Core;
+
+/// A caller may subscribe to a paused Task and then continue it. If it doesn't, the stream closes,
+/// as every stream does on a Task that waits for input.
+const CONTINUATION_WAIT: Duration = Duration::from_secs(3);
 
 /// Each event comes with the Task as it then was.
 pub(crate) type Events = BoxStream<'static, (StreamResponse, Arc<Task>)>;
@@ -24,6 +29,8 @@ struct Reader {
     seen: u64,
     has_sent_artifact: bool,
     is_done: bool,
+    /// Set while the Task is still paused as it was when the stream opened.
+    gives_up_at: Option<Instant>,
     _permit: Option<Permit>,
 }
 
@@ -39,7 +46,8 @@ pub(super) fn follow(
         cell,
         seen: first.status.sequence,
         has_sent_artifact: false,
-        is_done: !first.is_running(),
+        is_done: false,
+        gives_up_at: (!first.is_running()).then(|| Instant::now() + CONTINUATION_WAIT),
         _permit: permit,
     };
     let updates = stream::unfold(reader, |mut reader| async {
@@ -60,7 +68,8 @@ impl Reader {
                 return Some((event, task));
             }
             if tokio::time::timeout(POLL_INTERVAL, changed).await.is_err() {
-                self.is_done = !self.poll_other_replica(&task).await;
+                let has_waited_enough = self.gives_up_at.is_some_and(|time| time <= Instant::now());
+                self.is_done = has_waited_enough || !self.poll_other_replica(&task).await;
             }
         }
         None
@@ -75,6 +84,7 @@ impl Reader {
             return Some(artifact);
         }
         self.seen = status.sequence;
+        self.gives_up_at = None;
         self.is_done = status.state.is_terminal() || status.state.is_interrupted();
         Some(task.status_update(status))
     }

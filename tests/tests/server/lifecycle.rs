@@ -229,6 +229,27 @@ async fn a_continuation_keeps_the_task_and_a_finished_task_takes_no_message() {
 }
 
 #[tokio::test]
+async fn a_subscription_to_a_paused_task_follows_its_continuation_or_closes() {
+    let agent = serve();
+    let task = json!({"id": agent.alice.send("get_products", brief("ask")).await["id"]});
+    let unanswered = Stream::open(&agent.alice, "SubscribeToTask", task.clone()).await;
+    assert_eq!(outline(&unanswered.rest().await), ["task INPUT_REQUIRED"]);
+
+    let stream = Stream::open(&agent.alice, "SubscribeToTask", task.clone()).await;
+    agent
+        .alice
+        .rpc(
+            "SendMessage",
+            continuation(&task["id"], "get_products", brief("plain")),
+        )
+        .await;
+    assert_eq!(
+        outline(&stream.rest().await),
+        ["task INPUT_REQUIRED", "WORKING", "artifact", "COMPLETED"]
+    );
+}
+
+#[tokio::test]
 async fn another_callers_task_is_exactly_like_none() {
     let agent = serve_with(|server| server.webhooks(Webhooks::new().allow_loopback()));
     let running = begin(&agent.alice, "get_products", brief("hold")).await;

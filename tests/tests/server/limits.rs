@@ -81,6 +81,39 @@ async fn too_many_parts_levels_objects_or_values_make_no_task() {
 }
 
 #[tokio::test]
+async fn json_hidden_in_a_string_cannot_get_past_the_limits() {
+    let agent = serve();
+    let hidden = json!({"KEY": format!("{}{}", "[".repeat(120), "]".repeat(120))});
+    let mut in_metadata = with_ext(json!(1));
+    in_metadata["message"]["metadata"] = json!({"v": hidden});
+    for params in [with_ext(hidden), in_metadata] {
+        for key in [
+            "$serde_json::private::RawValue",
+            r"\u0024serde_json::private::RawValue",
+        ] {
+            for (path, body) in [
+                ("/a2a/jsonrpc", rpc_body("SendMessage", params.clone())),
+                ("/a2a/rest/message:send", params.to_string()),
+            ] {
+                let request = agent
+                    .alice
+                    .request(Method::POST, path)
+                    .body(body.replace("KEY", key));
+                let (_, refusal) = exchange(request).await;
+                assert!(
+                    refusal["error"]["message"]
+                        .as_str()
+                        .unwrap()
+                        .contains("RawValue"),
+                    "{refusal}"
+                );
+            }
+        }
+    }
+    assert_eq!(agent.probe.runs(), 0);
+}
+
+#[tokio::test]
 async fn a_short_body_that_is_large_once_parsed_counts_while_its_call_runs() {
     let agent = serve_limited(|limits| limits.buffered_bytes = 1_000_000);
     let mut input = brief("hold");
