@@ -15,7 +15,7 @@ pub(crate) struct Agent {
     /// The agent's base URL, under which its card lies
     pub(crate) url: String,
 
-    /// Give up on the agent after this long [default: 120 for an answer, no end for --wait]
+    /// Give up on the agent after this long [default: 120 for a call, 30 otherwise, no end for --wait]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub(crate) timeout: Option<Duration>,
 

@@ -84,6 +84,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Value, String> {
     match text {
         None => Err("is not UTF-8 text; save it as UTF-8".to_owned()),
         Some(text) if text.trim().is_empty() => Err("is empty".to_owned()),
-        Some(text) => serde_json::from_str(text).map_err(|error| format!("is not JSON: {error}")),
+        Some(text) => adcp_a2a_wire::parse_json(text.as_bytes())
+            .map_err(|error| format!("is not JSON: {error}")),
     }
 }

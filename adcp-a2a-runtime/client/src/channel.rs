@@ -300,7 +300,7 @@ impl Events<'_> {
             };
             self.ready.extend(events);
         };
-        let body = serde_json::from_slice(&data)
+        let body = wire::parse_json(&data)
             .map_err(|error| ClientError::Protocol(format!("an event is not JSON: {error}")))?;
         let mut event = self.channel.unframe(body, &self.reply)?;
         if self.channel.interface.is_legacy {

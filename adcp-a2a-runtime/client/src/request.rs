@@ -1,14 +1,16 @@
 //! Completes a request, checks it, and decides whether it may be sent twice.
 
-use adcp_types::validation::{Kind, Schema};
+use adcp_types::validation::{Issues, Kind, Schema};
 use adcp_types::{Idempotency, Release, TaskInfo};
 use serde_json::{Value, json};
 
 use crate::ClientError;
 use crate::client::Connection;
-use crate::negotiate::release_named;
+use crate::negotiate::{Terms, release_named};
 
 pub(crate) const MAJOR_VERSION: u32 = 3;
+const PIN: &str = "adcp_version";
+const MAJOR_PIN: &str = "adcp_major_version";
 pub(crate) const POLL: &str = "get_task_status";
 
 /// A task, or a custom skill, under one release.
@@ -54,7 +56,7 @@ pub(crate) fn prepare(
         )));
     }
     let terms = &connection.terms;
-    let own_release = input["adcp_version"].as_str().and_then(release_named);
+    let own_release = input[PIN].as_str().and_then(release_named);
     let contract = Contract {
         task: task.to_owned(),
         release: own_release.unwrap_or(terms.release),
@@ -64,13 +66,11 @@ pub(crate) fn prepare(
         input["idempotency_key"] = json!(uuid::Uuid::new_v4().to_string());
     }
     if let Some(schema) = contract.schema(Kind::Request) {
-        stamp_version(&mut input, &schema, &terms.version);
-        schema
-            .validate(&input)
-            .map_err(|issues| ClientError::InvalidRequest {
-                task: task.to_owned(),
-                issues,
-            })?;
+        stamp_version(&mut input, &schema, terms);
+        validate(&mut input, &schema).map_err(|issues| ClientError::InvalidRequest {
+            task: task.to_owned(),
+            issues,
+        })?;
     }
 
     let idempotency = info.map(|info| info.idempotency);
@@ -91,23 +91,34 @@ pub(crate) fn prepare(
     })
 }
 
+fn takes(schema: &Schema, member: &str) -> bool {
+    schema.declares(member) || !schema.is_closed()
+}
+
 /// Names the negotiated release, unless the request names one itself.
-fn stamp_version(input: &mut Value, schema: &Schema, version: &str) {
-    let members = [
-        ("adcp_version", json!(version)),
-        ("adcp_major_version", json!(MAJOR_VERSION)),
-    ];
-    if members
-        .iter()
-        .any(|(member, _)| input.get(member).is_some())
-    {
+fn stamp_version(input: &mut Value, schema: &Schema, terms: &Terms) {
+    if input.get(PIN).is_some() || input.get(MAJOR_PIN).is_some() {
         return;
     }
-    for (member, value) in members {
-        if schema.declares(member) || !schema.is_closed() {
-            input[member] = value;
-        }
+    // The closed schemas of 3.0 are older than the pin. An agent that lists its releases knows it
+    // all the same, and would serve its latest without it.
+    if takes(schema, PIN) || terms.capabilities["adcp"]["supported_versions"].is_array() {
+        input[PIN] = json!(terms.version);
     }
+    if takes(schema, MAJOR_PIN) {
+        input[MAJOR_PIN] = json!(MAJOR_VERSION);
+    }
+}
+
+/// Validates a request, less a pin that is newer than the schema.
+fn validate(input: &mut Value, schema: &Schema) -> Result<(), Issues> {
+    let members = input.as_object_mut().filter(|_| !takes(schema, PIN));
+    let pin = members.and_then(|members| members.remove(PIN));
+    let verdict = schema.validate(input);
+    if let Some(pin) = pin {
+        input[PIN] = pin;
+    }
+    verdict
 }
 
 /// Whether a request should have an idempotency key.

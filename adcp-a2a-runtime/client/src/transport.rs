@@ -276,6 +276,6 @@ impl Reply {
         }
         // RFC 8259 lets a reader skip a byte order mark, which a card saved by an editor may have.
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        Ok(serde_json::from_slice(text))
+        Ok(adcp_a2a_wire::parse_json(text))
     }
 }

@@ -45,7 +45,7 @@ pub fn error(response: &Value) -> Option<Value> {
     };
     let texts: Vec<Value> = items(&response["content"])
         .filter(|_| is_tool_error)
-        .filter_map(|item| serde_json::from_str(item["text"].as_str()?).ok())
+        .filter_map(|item| crate::parse_json(item["text"].as_str()?.as_bytes()).ok())
         .collect();
     let payloads = || {
         structured

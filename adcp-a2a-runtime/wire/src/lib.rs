@@ -10,6 +10,7 @@ mod card;
 mod data;
 mod error;
 pub mod extract;
+mod json;
 mod lenient;
 mod message;
 mod method;
@@ -24,6 +25,7 @@ pub use card::{
 };
 pub use data::Data;
 pub use error::{A2aError, ErrorKind};
+pub use json::{has_reserved_key, parse_json};
 pub use message::{Content, Message, Part, Role};
 pub use method::Method;
 pub use params::{

@@ -152,6 +152,27 @@ fn extraction_takes_off_one_wrapper_and_discards_oversized_errors() {
     );
 }
 
+#[test]
+fn the_key_that_serde_json_reserves_is_refused_and_its_text_is_not() {
+    for key in [
+        "$serde_json::private::RawValue",
+        r"\u0024serde_json::private::Raw\u0056alue",
+    ] {
+        let as_key = format!(r#"{{"a\"":"\\","b":[{{"{key}" : "1"}}]}}"#);
+        assert!(
+            parse_json(as_key.as_bytes())
+                .unwrap_err()
+                .to_string()
+                .contains("reserved")
+        );
+        let as_text = format!(r#"{{"$ref":"{key}","b":"\"{key}\":"}}"#);
+        assert!(parse_json(as_text.as_bytes()).is_ok());
+        for end in 0..as_key.len() {
+            assert!(parse_json(&as_key.as_bytes()[..end]).is_err());
+        }
+    }
+}
+
 /// JSON whose keys and strings are often A2A's own, so that it gets past the first check.
 fn json_like_a2a() -> impl Strategy<Value = Value> {
     let word = "task|message|status|state|artifacts|parts|data|text|errors|code|error|skills|capabilities|completed|.{0,3}";

@@ -267,6 +267,29 @@ async fn a_response_of_3_0_is_read_into_the_latest_types() {
 }
 
 #[tokio::test]
+async fn a_schema_of_3_0_that_is_older_than_the_pin_gets_it_only_if_the_agent_knows_it() {
+    for (lists_releases, pin) in [(true, json!("3.0")), (false, Value::Null)] {
+        let mock = Mock::new(|_| status(400)).with(|mock| {
+            let adcp = mock.capabilities["adcp"].as_object_mut().unwrap();
+            adcp["supported_versions"] = json!(["3.0", "3.2"]);
+            adcp.retain(|member, _| lists_releases || member != "supported_versions");
+        });
+        let agent = mock.start().await;
+        let client = agent
+            .builder()
+            .release(Release::V3_0)
+            .connect()
+            .await
+            .unwrap();
+        client
+            .call_json("list_property_lists", json!({}))
+            .await
+            .unwrap_err();
+        assert_eq!(agent.calls()[0].input()["adcp_version"], pin);
+    }
+}
+
+#[tokio::test]
 async fn an_a2a_0_3_agent_is_called_only_when_asked_for() {
     let mock = Mock::new(|call| {
         let is_first = call.skill() == "get_adcp_capabilities";

@@ -55,7 +55,14 @@ async fn check_passes_on_every_example_agent() {
         (vec![&seller.url, "--token", TOKEN], vec![]),
         (
             vec![&seller.url],
-            vec!["skills-answer", "unknown-work", "unknown-task"],
+            vec![
+                "skills-answer",
+                "unknown-skill",
+                "id-not-name",
+                "unknown-work",
+                "unknown-task",
+                "finished-task",
+            ],
         ),
     ];
     for (args, may_skip) in runs {

@@ -151,6 +151,7 @@ pub(crate) fn card() -> Value {
 pub(crate) fn capabilities() -> Value {
     json!({
         "status": "completed", "supported_protocols": ["media_buy"],
+        "account": {"supported_billing": ["operator"]},
         "adcp": {
             "major_versions": [3], "supported_versions": ["3.2"],
             "idempotency": {"supported": true, "replay_ttl_seconds": 86400},

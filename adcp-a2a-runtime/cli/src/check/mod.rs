@@ -6,6 +6,8 @@ mod probe;
 mod refusals;
 mod rule;
 
+use std::time::Duration;
+
 use adcp_a2a_client::__private::{Channel, Interface, fetch_card};
 use adcp_a2a_client::ClientError;
 use adcp_a2a_wire::AgentCard;
@@ -19,6 +21,7 @@ use crate::output::{Output, plain};
 
 /// More than any real card lists. Each costs some forty requests.
 const MAX_INTERFACES: usize = 8;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,7 +34,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, token: Option<&str>, output: Output) -> Result<Exit, Failure> {
-    let transport = args.agent.builder(token)?.transport()?;
+    let timeout = args.agent.timeout.unwrap_or(DEFAULT_TIMEOUT);
+    let transport = args.agent.builder(token)?.timeout(timeout).transport()?;
     let json = match fetch_card(&transport, false).await {
         Err(error @ (ClientError::Connect { .. } | ClientError::Usage(_))) => {
             return Err(error.into());
