@@ -92,7 +92,7 @@ impl Store {
     pub async fn claim(&self, id: &ClaimId) -> Result<Option<Claim>, DatabaseError> {
         let sql = "SELECT fingerprint, state, token, lease_until, process, expires_at, response
                    FROM adcp_claims WHERE id = $1";
-        let Some(row) = self.database.query_optional(sql, &[&&id.0[..]]).await? else {
+        let Some(row) = self.database.look_up(sql, &[&&id.0[..]]).await? else {
             return Ok(None);
         };
         let expired = row.get::<Option<i64>>(5)?.is_some_and(|end| end <= now());

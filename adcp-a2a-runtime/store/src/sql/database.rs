@@ -70,6 +70,8 @@ impl Database {
     ///
     /// A database from a newer release, or a file that another program made, is refused untouched.
     pub async fn open(url: &str) -> Result<Self, DatabaseError> {
+        // A URL that was read from a file of secrets usually ends with a line break.
+        let url = url.trim_start_matches('\u{feff}').trim();
         // The rest of a PostgreSQL URL may hold a password, so no message repeats it.
         let (name, backend) = match url.split_once(':') {
             Some(("sqlite", path)) => {
@@ -177,6 +179,20 @@ impl Database {
         parameters: &[&dyn ToSql],
     ) -> Result<Row, DatabaseError> {
         exactly_one(self.query(sql, parameters).await?)
+    }
+
+    /// Like [`Self::query_optional`], for a `SELECT` by primary key.
+    pub(crate) async fn look_up(
+        &self,
+        sql: &str,
+        parameters: &[&dyn ToSql],
+    ) -> Result<Option<Row>, DatabaseError> {
+        if let Backend::Sqlite(sqlite) = &self.0.backend
+            && let Some(output) = sqlite.read_here(&Statement::new(sql, parameters)?)
+        {
+            return at_most_one(output?.rows);
+        }
+        self.query_optional(sql, parameters).await
     }
 
     /// Commits a statement that is known to write, and returns its rows.

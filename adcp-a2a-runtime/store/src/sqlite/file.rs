@@ -42,7 +42,7 @@ pub(super) fn open_writer(path: &Path, durable: bool) -> Result<Connection, Data
     let settings = format!(
         "PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096;
-         PRAGMA journal_size_limit = 67108864"
+         PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864"
     );
     connection.execute_batch(&settings).map_err(failure)?;
     // The writer waits for locks on a timer, so as not to block a thread of the runtime.
@@ -52,7 +52,7 @@ pub(super) fn open_writer(path: &Path, durable: bool) -> Result<Connection, Data
 
 pub(super) fn open_reader(path: &Path) -> Result<Connection, DatabaseError> {
     let connection = connect(path, OpenFlags::empty())?;
-    let settings = "PRAGMA query_only = ON; PRAGMA cache_size = -1024";
+    let settings = "PRAGMA query_only = ON; PRAGMA cache_size = -2048";
     connection.execute_batch(settings).map_err(failure)?;
     Ok(connection)
 }

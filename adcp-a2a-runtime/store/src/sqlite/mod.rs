@@ -36,6 +36,9 @@ impl Sqlite {
     pub(crate) async fn open(path: &str) -> Result<Self, DatabaseError> {
         let (path, temporary) = match path {
             "" => return Err(DatabaseError::other("the URL has no path after `sqlite:`")),
+            path if path.contains('?') => {
+                return Err(DatabaseError::other("a SQLite URL takes no parameters"));
+            }
             ":memory:" => {
                 tracing::warn!(
                     "the database is temporary: idempotency keys and tasks end with this process"
@@ -64,6 +67,16 @@ impl Sqlite {
 
     pub(crate) async fn begin(&self) -> Result<Session, DatabaseError> {
         self.writer.begin().await
+    }
+
+    /// Reads one row by its key on this thread, which costs less than a change of thread would.
+    /// `None` if every reader is busy.
+    pub(crate) fn read_here(
+        &self,
+        statement: &Statement<'_>,
+    ) -> Option<Result<Output, DatabaseError>> {
+        let _turn = self.free_readers.try_acquire().ok()?;
+        Some(self.readers.read(statement))
     }
 
     pub(crate) async fn read(&self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {

@@ -79,7 +79,8 @@ async fn bad_urls_are_explained() {
     for (url, words) in [
         ("ads.db", "`sqlite:PATH`"),
         ("mysql://me:hunter2@db/ads", "`sqlite:PATH`"),
-        ("sqlite:", "no path"),
+        ("sqlite:\r\n", "no path"),
+        ("sqlite:ads.db?mode=rwc", "no parameters"),
         ("sqlite:no/such/folder/ads.db", "doesn't exist"),
     ] {
         let error = Database::open(url).await.unwrap_err().to_string();
