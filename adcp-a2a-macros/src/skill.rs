@@ -1,10 +1,10 @@
 //! The expansion of `#[adcp_skill]`: the function as written, and a type of the same name that
 //! holds its card entry and the glue that calls it.
 
-use adcp_a2a_syntax::{Function, Parsed, Report, Skill, Task};
+use adcp_a2a_syntax::{Function, Parsed, Report, Shape, Skill, Task};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::parse_quote;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::Type;
 
 use crate::site::Site;
 
@@ -33,11 +33,13 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream, site: &Site) -> 
         let function = without_receiver(function);
         return quote!(#function #report #entry);
     }
-    let members = match model {
-        Some(skill) if report.is_empty() => members(&skill),
-        _ => mistaken(),
+    let entry = match model {
+        Some(skill) if report.is_empty() => {
+            let aliases = aliases(&skill);
+            entry(&function, &quote!(#import #aliases), &members(&skill))
+        }
+        _ => entry(&function, &import, &mistaken()),
     };
-    let entry = entry(&function, &import, &members);
     quote!(#item #report #entry)
 }
 
@@ -55,7 +57,7 @@ fn check_feature(skill: &Skill, site: &Site, report: &mut Report) {
     }
 }
 
-fn entry(function: &Function, import: &TokenStream, members: &TokenStream) -> TokenStream {
+fn entry(function: &Function, names: &TokenStream, members: &TokenStream) -> TokenStream {
     // With the attribute's span the name draws no lint, so the expansion needs no `allow`: one
     // would clash with a `forbid`, or hide the warning for a skill that no agent lists.
     let mut name = function.signature.ident.clone();
@@ -66,13 +68,41 @@ fn entry(function: &Function, import: &TokenStream, members: &TokenStream) -> To
         #visibility enum #name {}
 
         const _: () = {
-            #import
+            #names
 
             impl #name {
                 #members
             }
         };
     }
+}
+
+/// Names the signature's types, so that each is resolved once more and no oftener.
+///
+/// rustc merges two errors only if they are identical, and an unknown type's error suggests a
+/// generic parameter after its item's name. So the aliases take the span of the function's name.
+fn aliases(skill: &Skill) -> TokenStream {
+    let Shape {
+        context,
+        request,
+        result,
+        ..
+    } = &skill.shape;
+    let alias = |name, ty: &Type| {
+        let name = Ident::new(name, skill.function.span());
+        quote!(type #name = #ty;)
+    };
+    let context = context.as_ref().map(|context| alias("__Context", context));
+    let (request, result) = (alias("__Request", request), alias("__Result", result));
+    quote!(#context #request #result)
+}
+
+/// The alias of a type, spread over that type's tokens so that an error about it underlines them.
+fn blamed(name: &str, ty: &Type) -> TokenStream {
+    let mut spans = ty.to_token_stream().into_iter().map(|token| token.span());
+    let name = Ident::new(name, spans.next().unwrap_or_else(Span::call_site));
+    let end = spans.last().map(|last| quote_spanned!(last=> <>));
+    quote!(#name #end)
 }
 
 fn members(skill: &Skill) -> TokenStream {
@@ -86,13 +116,17 @@ fn members(skill: &Skill) -> TokenStream {
         shape,
         ..
     } = skill;
-    let (id, request, result) = (id.value(), &shape.request, &shape.result);
+    let id = id.value();
+    let (request, result) = (
+        blamed("__Request", &shape.request),
+        blamed("__Result", &shape.result),
+    );
     let (decoder, encoder, custom) = match skill.task {
         Task::Adcp(task) => {
             let [marker, expected, response] =
                 ["", "Request", "Response"].map(|kind| format_ident!("{}{kind}", task.type_name));
             (
-                quote!(__adcp::decoder::<#request, __adcp::tasks::#marker, __adcp::types::#expected>()),
+                quote!(__adcp::decoder::<#request, __adcp::types::#expected>()),
                 quote!(__adcp::encoder::<#result, __adcp::tasks::#marker, __adcp::types::#response>()),
                 quote!(__adcp::None),
             )
@@ -103,7 +137,11 @@ fn members(skill: &Skill) -> TokenStream {
             quote!(__adcp::custom_info(#mutating, &Self::REQUEST, &Self::RESULT)),
         ),
     };
-    let context = shape.context.clone().unwrap_or_else(|| parse_quote!(()));
+    let context = if shape.context.is_some() {
+        quote!(__Context)
+    } else {
+        quote!(())
+    };
     let start = start(skill);
     quote! {
         pub const ID: &'static str = #id;
@@ -117,8 +155,8 @@ fn members(skill: &Skill) -> TokenStream {
             may_defer: Self::RESULT.may_defer,
             custom: #custom,
         };
-        const REQUEST: __adcp::Decoder<#request> = #decoder;
-        const RESULT: __adcp::Encoder<#result> = #encoder;
+        const REQUEST: __adcp::Decoder<__Request> = #decoder;
+        const RESULT: __adcp::Encoder<__Result> = #encoder;
         pub const HANDLER: __adcp::Handler<#context> = __adcp::Handler::new(#start);
     }
 }
@@ -129,7 +167,12 @@ fn start(skill: &Skill) -> TokenStream {
     // A future that isn't `Send` is reported at the function's name.
     let span = Span::call_site().located_at(function.span());
     let [call, cx, request] = ["__call", "__cx", "__request"].map(|name| Ident::new(name, span));
-    let (make_cx, arguments) = match &skill.shape.context {
+    let (make_cx, arguments) = match skill
+        .shape
+        .context
+        .as_ref()
+        .map(|ty| blamed("__Context", ty))
+    {
         Some(context) => (
             quote!(let #cx = __adcp::context::<#context>(&#call);),
             quote!(#cx, #request),

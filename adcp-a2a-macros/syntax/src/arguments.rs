@@ -132,7 +132,11 @@ impl<'a> Arguments<'a> {
     pub(crate) fn refuse(&mut self, key: &str) {
         if let Some((name, rest)) = self.find(key).cloned() {
             let example = self.example(key);
-            let message = format!("`{key}` is not written this way: write `{example}`");
+            let message = if example == key {
+                format!("`{key}` takes no value: write it alone, or leave it out")
+            } else {
+                format!("`{key}` has the wrong form: write it like `{example}`")
+            };
             self.report.error(quote::quote!(#name #rest), message);
         }
     }

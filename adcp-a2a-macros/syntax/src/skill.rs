@@ -69,7 +69,7 @@ impl Skill {
         let task = if custom.is_some() {
             Task::custom(&id, mutating.is_some(), &mut report)
         } else if are_understood {
-            Task::adcp(&id, &mut report)
+            Task::adcp(&id, &function.signature, &mut report)
         } else {
             adcp_schemas::task(&id.value()).map(Task::Adcp)
         };

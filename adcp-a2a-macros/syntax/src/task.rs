@@ -1,10 +1,10 @@
 //! Which task a skill serves.
 
 use adcp_schemas::{TASKS, TaskInfo};
-use syn::LitStr;
+use syn::{LitStr, Signature};
 
-use crate::Report;
 use crate::suggest::nearest;
+use crate::{Report, source_text};
 
 /// The name under which older buyers poll over MCP.
 const POLLING_ALIAS: &str = "tasks_get";
@@ -25,13 +25,23 @@ pub enum Task {
 }
 
 impl Task {
-    pub(crate) fn adcp(id: &LitStr, report: &mut Report) -> Option<Self> {
+    pub(crate) fn adcp(id: &LitStr, signature: &Signature, report: &mut Report) -> Option<Self> {
         let name = id.value();
         if let Some(task) = adcp_schemas::task(&name) {
             return Some(Self::Adcp(task));
         }
+        let parameters = source_text(&signature.inputs);
+        let mut words = parameters.split(|c: char| !c.is_alphanumeric());
+        let requested = words.find_map(|word| {
+            let type_name = word.strip_suffix("Request")?;
+            TASKS.iter().find(|task| task.type_name == type_name)
+        });
         let advice = match nearest(&name, TASKS.iter().map(|task| task.name))? {
             (near, true) => format!("did you mean `{near}`?"),
+            _ if let Some(TaskInfo { name: meant, .. }) = requested => format!(
+                "did you mean `{meant}`? Give the function that name, or write \
+                 `#[adcp_skill(task = \"{meant}\")]`"
+            ),
             (near, false) => format!(
                 "the nearest is `{near}`. Name the function after its task, or give the task as \
                  `task = \"..\"`; for a task of your own write `#[adcp_skill(custom)]`"

@@ -16,7 +16,7 @@ pub use agent::Agent;
 pub use ext::VendorExt;
 pub use reply::{InputRequired, Reply};
 
-pub(crate) use adcp_a2a_card::{AgentInfo, BUILT_IN, SkillInfo};
+pub(crate) use adcp_a2a_card::{AgentInfo, SkillInfo};
 pub(crate) use handler::SkillFuture;
 
 /// What the macros' expansions name. It changes with them, and is no part of the API.

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use adcp_types::{CanAskForInput, CanSubmit, Payload, Task};
+use adcp_types::{CanAskForInput, Payload, Task};
 
+use super::signature::MaySubmit;
 use crate::Submitted;
 
 /// Pauses a call of the task `T` until the buyer sends a new request.
@@ -18,17 +19,18 @@ pub struct InputRequired<T> {
     task: PhantomData<fn() -> T>,
 }
 
-impl<T: CanAskForInput> InputRequired<T> {
+impl<T> InputRequired<T> {
     /// Asks for input, with the task's own account of what is needed.
-    pub fn new(question: T::InputRequired) -> Self {
+    pub fn new<Question: Payload>(question: Question) -> Self
+    where
+        T: CanAskForInput<InputRequired = Question>,
+    {
         Self {
             question: Box::new(question),
             task: PhantomData,
         }
     }
-}
 
-impl<T> InputRequired<T> {
     /// What the buyer will be sent, for a unit test to look at.
     pub fn to_json(&self) -> serde_json::Value {
         self.question.to_json()
@@ -83,21 +85,49 @@ impl<T: Task> Reply<T> {
     }
 }
 
-impl<T: Task<Response = R>, R: Payload> From<R> for Reply<T> {
-    fn from(response: R) -> Self {
-        Self::Completed { response }
+/// Converts the task's response, a [`Submitted`] or an [`InputRequired`].
+impl<T: Task, A: Arm + ArmOf<T, T::Response>> From<A> for Reply<T> {
+    fn from(answer: A) -> Self {
+        answer.into_reply()
     }
 }
 
-impl<T: CanSubmit> From<Submitted<T>> for Reply<T> {
-    fn from(submitted: Submitted<T>) -> Self {
-        Self::Submitted { submitted }
+/// Keeps the conversion apart from that of a `Reply` into itself. There is one conversion and not
+/// three so that the compiler shows why it fails, where it would otherwise list the alternatives.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an answer to a task",
+    label = "expected the task's response, a `Submitted` or an `InputRequired`"
+)]
+pub trait Arm {}
+
+#[diagnostic::do_not_recommend]
+impl<R: Payload> Arm for R {}
+impl<T> Arm for Submitted<T> {}
+impl<T> Arm for InputRequired<T> {}
+
+/// An answer to the task `T`, whose response is `Response`.
+pub trait ArmOf<T: Task, Response> {
+    /// Wraps the answer.
+    fn into_reply(self) -> Reply<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Task<Response = Response>, Response: Payload> ArmOf<T, Response> for Response {
+    fn into_reply(self) -> Reply<T> {
+        Reply::Completed { response: self }
     }
 }
 
-impl<T: CanAskForInput> From<InputRequired<T>> for Reply<T> {
-    fn from(question: InputRequired<T>) -> Self {
-        Self::InputRequired { question }
+impl<T: Task + MaySubmit<Response>, Response> ArmOf<T, Response> for Submitted<T> {
+    fn into_reply(self) -> Reply<T> {
+        Reply::Submitted { submitted: self }
+    }
+}
+
+// Only a task that can ask for input can make one.
+impl<T: Task, Response> ArmOf<T, Response> for InputRequired<T> {
+    fn into_reply(self) -> Reply<T> {
+        Reply::InputRequired { question: self }
     }
 }
 

@@ -21,8 +21,8 @@ pub struct Decoder<R> {
     pub(super) schema: Option<fn() -> Value>,
 }
 
-/// Checks that `R` is `Request`, the request of the task `T`.
-pub const fn decoder<R: RequestOf<T, Request>, T, Request>() -> Decoder<R> {
+/// Checks that `R` is `Request`, the task's request.
+pub const fn decoder<R: Is<Request>, Request>() -> Decoder<R> {
     Decoder {
         decode: R::decode,
         schema: None,
@@ -72,19 +72,19 @@ impl<R> fmt::Debug for Encoder<R> {
     }
 }
 
-/// The request type of the task `T`.
+/// Holds for the task's request type alone.
 #[diagnostic::on_unimplemented(
     message = "this skill's request is `{Request}`, not `{Self}`",
     label = "write `{Request}`",
     note = "the function's name, or `task = \"..\"`, decides which task a skill serves"
 )]
-pub trait RequestOf<T, Request>: Sized {
+pub trait Is<Request>: Sized {
     /// Decodes input that has passed the request schema.
     fn decode(input: &Value) -> Result<Self, AdcpError>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, Request: Payload> RequestOf<T, Request> for Request {
+impl<Request: Payload> Is<Request> for Request {
     fn decode(input: &Value) -> Result<Self, AdcpError> {
         Self::from_json(input).map_err(|issue| AdcpError::invalid(&issue.into()))
     }
@@ -187,7 +187,7 @@ impl<T: Task, Response> AnswerOf<T, Response> for Reply<T> {
 /// [`CanSubmit`], with an error that says what to return instead.
 #[diagnostic::on_unimplemented(
     message = "the task `{Self}` cannot answer Submitted",
-    label = "write `Result<{Response}, AdcpError>`",
+    label = "answer with a `{Response}` instead",
     note = "AdCP gives this task no Submitted answer, so its skill must finish within the call"
 )]
 pub trait MaySubmit<Response> {}

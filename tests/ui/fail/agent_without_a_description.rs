@@ -1,0 +1,13 @@
+use adcp_a2a_runtime::prelude::*;
+
+#[path = "../about.rs"]
+mod about;
+
+#[adcp_agent(
+    skills(about::get_adcp_capabilities),
+)]
+struct Seller; // <- here
+
+fn main() {
+    let _ = Server::new(Seller);
+}

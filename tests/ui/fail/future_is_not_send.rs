@@ -1,0 +1,24 @@
+use adcp_a2a_runtime::prelude::*;
+
+#[path = "../about.rs"]
+mod about;
+
+/// Sells inventory.
+#[adcp_agent(skills(about::get_adcp_capabilities, get_products))]
+struct Seller;
+
+/// Finds inventory.
+#[adcp_skill]
+async fn get_products( // <- here
+    _cx: Context<Seller>,
+    _request: GetProductsRequest,
+) -> Result<GetProductsResponse, AdcpError> {
+    let cache = std::rc::Rc::new(1);
+    std::future::ready(()).await;
+    Err(AdcpError::internal(cache.to_string()))
+}
+
+fn main() {
+    let _ = Server::new(Seller);
+    let _ = get_products;
+}

@@ -1,0 +1,27 @@
+use adcp_a2a_runtime::prelude::*;
+
+#[path = "../about.rs"]
+mod about;
+
+/// Sells inventory.
+#[adcp_agent(
+    skills(
+        about::get_adcp_capabilities,
+        catalog::get_products, // <- here
+    ),
+)]
+struct Seller;
+
+mod catalog {
+    use super::*;
+
+    /// Finds inventory.
+    #[adcp_skill]
+    async fn get_products(_: GetProductsRequest) -> Result<GetProductsResponse, AdcpError> {
+        todo!()
+    }
+}
+
+fn main() {
+    let _ = Server::new(Seller);
+}

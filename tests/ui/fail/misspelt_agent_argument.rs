@@ -1,0 +1,14 @@
+use adcp_a2a_runtime::prelude::*;
+
+#[path = "../about.rs"]
+mod about;
+
+/// Sells inventory.
+#[adcp_agent(
+    skils(about::get_adcp_capabilities), // <- here
+)]
+struct Seller;
+
+fn main() {
+    let _ = Server::new(Seller);
+}

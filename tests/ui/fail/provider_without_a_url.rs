@@ -1,0 +1,15 @@
+use adcp_a2a_runtime::prelude::*;
+
+#[path = "../about.rs"]
+mod about;
+
+/// Sells inventory.
+#[adcp_agent(
+    provider(organization = "Acme"), // <- here
+    skills(about::get_adcp_capabilities),
+)]
+struct Seller;
+
+fn main() {
+    let _ = Server::new(Seller);
+}
