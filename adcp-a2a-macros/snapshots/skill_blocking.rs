@@ -7,6 +7,8 @@ pub(crate) fn buy(
 pub(crate) enum buy {}
 const _: () = {
     use platform::adcp::__private as __adcp;
+    type __Request = CreateMediaBuyRequest;
+    type __Result = Result<Reply<tasks::CreateMediaBuy>, AdcpError>;
     impl buy {
         pub const ID: &'static str = "create_media_buy";
         pub const INFO: __adcp::SkillInfo = __adcp::SkillInfo {
@@ -19,13 +21,12 @@ const _: () = {
             may_defer: Self::RESULT.may_defer,
             custom: __adcp::None,
         };
-        const REQUEST: __adcp::Decoder<CreateMediaBuyRequest> = __adcp::decoder::<
-            CreateMediaBuyRequest,
-            __adcp::tasks::CreateMediaBuy,
+        const REQUEST: __adcp::Decoder<__Request> = __adcp::decoder::<
+            __Request,
             __adcp::types::CreateMediaBuyRequest,
         >();
-        const RESULT: __adcp::Encoder<Result<Reply<tasks::CreateMediaBuy>, AdcpError>> = __adcp::encoder::<
-            Result<Reply<tasks::CreateMediaBuy>, AdcpError>,
+        const RESULT: __adcp::Encoder<__Result> = __adcp::encoder::<
+            __Result,
             __adcp::tasks::CreateMediaBuy,
             __adcp::types::CreateMediaBuyResponse,
         >();

@@ -6,6 +6,8 @@ async fn acme_hold(request: Hold) -> Result<Held, AdcpError> {
 enum acme_hold {}
 const _: () = {
     use ::adcp_a2a_runtime::__private as __adcp;
+    type __Request = Hold;
+    type __Result = Result<Held, AdcpError>;
     impl acme_hold {
         pub const ID: &'static str = "acme_hold";
         pub const INFO: __adcp::SkillInfo = __adcp::SkillInfo {
@@ -18,10 +20,11 @@ const _: () = {
             may_defer: Self::RESULT.may_defer,
             custom: __adcp::custom_info(true, &Self::REQUEST, &Self::RESULT),
         };
-        const REQUEST: __adcp::Decoder<Hold> = __adcp::custom_decoder::<Hold, true>();
-        const RESULT: __adcp::Encoder<Result<Held, AdcpError>> = __adcp::custom_encoder::<
-            Result<Held, AdcpError>,
+        const REQUEST: __adcp::Decoder<__Request> = __adcp::custom_decoder::<
+            __Request,
+            true,
         >();
+        const RESULT: __adcp::Encoder<__Result> = __adcp::custom_encoder::<__Result>();
         pub const HANDLER: __adcp::Handler<()> = __adcp::Handler::new(|__call| __adcp::Box::pin(async move {
             let __request = Self::REQUEST.decode(&__call)?;
             Self::RESULT.encode(acme_hold(__request).await)

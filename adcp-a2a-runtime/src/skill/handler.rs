@@ -53,6 +53,10 @@ impl<S> Handler<Context<S>> {
 
 impl Unchecked {
     /// Starts the skill for the agent `A`.
+    #[allow(
+        clippy::extra_unused_type_parameters,
+        reason = "it is called as the checked one is"
+    )]
     pub fn serve<A>(&self, call: Arc<Call>) -> Option<SkillFuture> {
         Some(self.0(call))
     }
