@@ -79,21 +79,18 @@ impl<A: Agent> Server<A> {
     /// feature `postgres`. See [`Database::open`].
     ///
     /// The default is `sqlite:adcp.db`, or no database at all for an agent that only reads.
-    #[must_use]
     pub fn database(mut self, url: impl Into<String>) -> Self {
         self.settings.durable.source = Some(Source::Url(url.into()));
         self
     }
 
     /// Like [`database`](Self::database), with one that the rest of your program uses too.
-    #[must_use]
     pub fn with_database(mut self, database: Database) -> Self {
         self.settings.durable.source = Some(Source::Open(database));
         self
     }
 
     /// Brings your own tables up to date at start. See [`Database::migrate`].
-    #[must_use]
     pub fn migrations(mut self, name: &str, steps: &[&str]) -> Self {
         let steps = steps.iter().map(|step| (*step).to_owned()).collect();
         let durable = &mut self.settings.durable;
@@ -103,7 +100,6 @@ impl<A: Agent> Server<A> {
     }
 
     /// How long a retry gets the first answer, from 1 hour to 7 days. Default: 24 hours.
-    #[must_use]
     pub fn replay_ttl(mut self, ttl: Duration) -> Self {
         self.settings.durable.replay_ttl = ttl;
         self
@@ -111,28 +107,24 @@ impl<A: Agent> Server<A> {
 
     /// How long a finished task can be polled. Default: 30 days. It is never less than the
     /// [`replay_ttl`](Self::replay_ttl), as a replayed `task_id` must still resolve.
-    #[must_use]
     pub fn task_retention(mut self, retention: Duration) -> Self {
         self.settings.durable.task_retention = retention;
         self
     }
 
     /// How fast a caller may use new idempotency keys.
-    #[must_use]
     pub fn key_ceiling(mut self, ceiling: KeyCeiling) -> Self {
         self.settings.durable.key_ceiling = Some(ceiling);
         self
     }
 
     /// Takes new idempotency keys at any rate, as a load test needs.
-    #[must_use]
     pub fn no_key_ceiling(mut self) -> Self {
         self.settings.durable.key_ceiling = None;
         self
     }
 
     /// Lets handlers submit jobs of this type, and runs them in the background.
-    #[must_use]
     pub fn job<J: Job<Agent = A>>(mut self) -> Self {
         self.settings.durable.jobs.push(Registered::of::<J>());
         self.settings.durable.require_database();
@@ -141,14 +133,12 @@ impl<A: Agent> Server<A> {
 
     /// How long after a replica dies another takes over its jobs. Default: 10 seconds. A running
     /// job's lease is renewed, so this doesn't limit how long a job may take.
-    #[must_use]
     pub fn job_lease(mut self, lease: Duration) -> Self {
         self.settings.durable.job_lease = lease;
         self
     }
 
     /// How many jobs this replica runs at once. Default: 32. With 0 it leaves them to others.
-    #[must_use]
     pub fn job_concurrency(mut self, jobs: usize) -> Self {
         self.settings.durable.job_concurrency = jobs;
         self

@@ -1,9 +1,8 @@
-//! What the store's part of a buy, a replay and a poll costs as the database grows, and how many
+//! What the store's part of a buy, a replay and a poll costs as a SQLite file grows, and how many
 //! durable buys a second it takes. Every figure is a ratio within one run.
 //!
 //! ```sh
 //! cargo bench -p adcp-a2a-store
-//! cargo bench -p adcp-a2a-store --features postgres -- SMALL_URL LARGE_URL   # two empty databases
 //! ```
 //!
 //! It exits with 1 if a ratio misses its target.
@@ -81,7 +80,7 @@ impl Buy {
         &self,
         store: &Store,
         transaction: &Transaction,
-        claimed: Option<NewClaim>,
+        claim: &NewClaim,
     ) -> Result<()> {
         let key = self.task();
         let detail = TaskDetail {
@@ -105,12 +104,10 @@ impl Buy {
             }),
         };
         store.insert_task(transaction, &task).await?;
-        let inserted = claimed.is_some();
-        let claim = claimed.map_or_else(|| self.claim(), Ok)?;
         let replay = Some(detail.submitted.as_bytes());
         check(
             store
-                .finish_claim(transaction, &claim, inserted, replay, DAY)
+                .finish_claim(transaction, claim, false, replay, DAY)
                 .await?,
         )
     }
@@ -127,12 +124,8 @@ async fn buy(store: &Store) -> Result<()> {
     let buy = Buy::new();
     let claim = buy.claim()?;
     check(store.claim(&claim.id).await?.is_none())?;
-    if store.is_shared() {
-        check(store.insert_claim(&claim, DAY, None).await?)?;
-    }
     let transaction = store.database().transaction();
-    buy.write(store, &transaction, store.is_shared().then_some(claim))
-        .await?;
+    buy.write(store, &transaction, &claim).await?;
     Ok(transaction.commit().await?)
 }
 
@@ -154,7 +147,7 @@ async fn fill(url: &str, size: usize) -> Result<(Store, Vec<Buy>)> {
     for chunk in buys.chunks(50_000) {
         let transaction = store.database().transaction();
         for buy in chunk {
-            buy.write(&store, &transaction, None).await?;
+            buy.write(&store, &transaction, &buy.claim()?).await?;
         }
         transaction.commit().await?;
     }
@@ -278,18 +271,8 @@ async fn throughput(folder: &std::path::Path) -> Result<bool> {
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let urls: Vec<String> = std::env::args()
-        .skip(1)
-        .filter(|word| word != "--bench")
-        .collect();
-    let met = match urls.len() {
-        0 => {
-            let url = |size| format!("sqlite:{}/{size}.db", folder.path().display());
-            throughput(folder.path()).await? & growth(&SIZES.map(url)).await?
-        }
-        2 => growth(&urls).await?,
-        _ => return Err("give the URLs of two empty databases, or none".into()),
-    };
+    let url = |size| format!("sqlite:{}/{size}.db", folder.path().display());
+    let met = throughput(folder.path()).await? & growth(&SIZES.map(url)).await?;
     Ok(if met {
         ExitCode::SUCCESS
     } else {

@@ -8,6 +8,7 @@
 //! more than they do. The commit, which waits for the disk, runs on a blocking thread.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -21,7 +22,13 @@ use crate::{DatabaseError, LOCK_WAIT};
 /// How often to try for a lock that another process holds.
 const LOCK_POLL: Duration = Duration::from_millis(2);
 
-pub(super) struct Writer(Arc<Mutex<Batch>>);
+/// The wait for a lock that the last caller didn't get, so that refusals don't pile up.
+const SHORT_WAIT: Duration = Duration::from_millis(500);
+
+pub(super) struct Writer {
+    batch: Arc<Mutex<Batch>>,
+    is_stuck: AtomicBool,
+}
 
 struct Batch {
     connection: Connection,
@@ -38,17 +45,29 @@ pub(crate) struct Session {
 impl Writer {
     pub(super) fn new(connection: Connection) -> Self {
         let members = Vec::new();
-        Self(Arc::new(Mutex::new(Batch {
-            connection,
-            members,
-        })))
+        Self {
+            batch: Arc::new(Mutex::new(Batch {
+                connection,
+                members,
+            })),
+            is_stuck: AtomicBool::new(false),
+        }
     }
 
     pub(super) async fn begin(&self) -> Result<Session, DatabaseError> {
-        let deadline = Instant::now() + LOCK_WAIT;
-        let Ok(mut batch) = timeout_at(deadline, Arc::clone(&self.0).lock_owned()).await else {
+        let was_stuck = self.is_stuck.load(Ordering::Relaxed);
+        let session = self
+            .begin_within(if was_stuck { SHORT_WAIT } else { LOCK_WAIT })
+            .await;
+        self.is_stuck.store(session.is_err(), Ordering::Relaxed);
+        session
+    }
+
+    async fn begin_within(&self, wait: Duration) -> Result<Session, DatabaseError> {
+        let deadline = Instant::now() + wait;
+        let Ok(mut batch) = timeout_at(deadline, Arc::clone(&self.batch).lock_owned()).await else {
             return Err(DatabaseError::unavailable(format_args!(
-                "the database is locked: a transaction has held it for {LOCK_WAIT:?}"
+                "the database is locked: another transaction did not end within {wait:?}"
             )));
         };
         while batch.connection.is_autocommit() {

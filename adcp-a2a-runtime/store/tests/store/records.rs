@@ -201,7 +201,7 @@ async fn each_job_is_leased_once_and_a_lost_lease_cannot_commit(url: &str) {
             .is_empty()
     );
     let mut workers = JoinSet::new();
-    for store in stores.iter().cycle().take(6).cloned() {
+    for store in stores.clone().into_iter().cycle().take(6) {
         workers.spawn(async move { store.lease_jobs("approve", 3, HOUR).await.unwrap() });
     }
     let batches = workers.join_all().await;
