@@ -253,10 +253,11 @@ impl Keyed<'_> {
     }
 }
 
+/// AdCP allows this error no member beyond its code, message and recovery.
 fn conflict() -> AdcpError {
-    let message = "this idempotency key was used for another request";
+    let message = "this idempotency key was used for another request; send that one again \
+                   unchanged, or use a new key";
     AdcpError::new(ErrorCode::IdempotencyConflict, message)
-        .with_suggestion("send the first request again unchanged, or use a new key")
 }
 
 fn in_flight() -> AdcpError {

@@ -62,10 +62,7 @@ async fn another_request_under_the_key_is_a_conflict(url: &str) {
         assert_eq!(verdict(&answer), "IDEMPOTENCY_CONFLICT");
         assert_eq!(answer["adcp_error"]["recovery"], "correctable");
         let members = answer["adcp_error"].as_object().unwrap().keys();
-        assert_eq!(
-            members.collect::<Vec<_>>(),
-            ["code", "message", "recovery", "suggestion"]
-        );
+        assert_eq!(members.collect::<Vec<_>>(), ["code", "message", "recovery"]);
     }
     assert_eq!(shop.orders().await, [first["media_buy_id"].clone()]);
 }
