@@ -39,7 +39,10 @@ libfuzzer_sys::fuzz_target!(|json: &[u8]| {
     compare_writers::<Task>(json);
     compare_writers::<StreamResponse>(json);
     compare_writers::<ListTasksResponse>(json);
-    if let Ok(value) = serde_json::from_slice::<Value>(json) {
+    if let Ok(value) = adcp_a2a_wire::parse_json(json) {
+        assert!(!adcp_a2a_wire::has_reserved_key(
+            value.to_string().as_bytes()
+        ));
         let _ = (
             profile::check_card(&value),
             profile::check_response(&value),

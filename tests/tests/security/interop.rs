@@ -132,8 +132,10 @@ async fn our_server_and_receiver_verify_the_sdks_signatures_in_both_algorithms()
         {"kind": "webhook", "message": message(HOOK_URL, &post.headers, &post.body)},
     ]))
     .await;
-    for algorithm in 0..2 {
-        let (keys, headers) = signature(&signed[0][algorithm]);
+    let [requests, webhooks] = [0, 1].map(|job| signed[job].as_array().unwrap());
+    assert_eq!((requests.len(), webhooks.len()), (2, 2));
+    for (request, webhook) in requests.iter().zip(webhooks) {
+        let (keys, headers) = signature(request);
         let seller = Seller::start(memory().await, |server| {
             server.request_signing(RequestSigning::new().signer("sdk", keys))
         })
@@ -148,7 +150,7 @@ async fn our_server_and_receiver_verify_the_sdks_signatures_in_both_algorithms()
             "sdk signed"
         );
 
-        let (keys, headers) = signature(&signed[1][algorithm]);
+        let (keys, headers) = signature(webhook);
         let url = receiver(
             &memory().await,
             [WebhookSender::signed("sdk", keys)],

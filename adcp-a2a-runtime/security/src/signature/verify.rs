@@ -36,7 +36,7 @@ impl Signature {
             .ok_or(Reason::HeaderMalformed)?;
         let bytes = binary_member(message, "signature", label, |text| profile.decode(text))?;
         let components = components(input)?;
-        let covers = |name: &str| components.iter().any(|component| *component == name);
+        let covers = |name: &str| components.contains(&name);
         if covers("content-type") && is_list(&message.header("content-type")?) {
             return Err(Reason::HeaderMalformed);
         }
