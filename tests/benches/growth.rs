@@ -3,7 +3,6 @@
 //! Each measurement has a process of its own, so that its peak memory is its own. Linux only.
 
 use std::process::Command;
-use std::time::Instant;
 
 use adcp_a2a_runtime::Limits;
 use adcp_a2a_runtime::prelude::*;
@@ -19,7 +18,7 @@ use tower::ServiceExt;
 
 /// Far above the usual, so that a call's fixed cost hides nothing.
 const SIZES: [usize; 2] = [2_000, 20_000];
-const RUNS: usize = 7;
+const MEASURED_MILLISECONDS: f64 = 1000.0;
 
 /// A name, the status that the answer must have, and the call of a given size.
 type Case = (
@@ -124,6 +123,18 @@ fn memory_kib(line: &str) -> f64 {
     rest.split_whitespace().next().unwrap().parse().unwrap()
 }
 
+/// This thread's time on a core, which other work on the machine doesn't stretch.
+fn cpu_milliseconds() -> f64 {
+    let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    statistics
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1e6
+}
+
 fn body_of(case: &Case, size: usize) -> String {
     let (skill, input) = case.2(size);
     rpc_body("SendMessage", message(skill, input))
@@ -141,7 +152,7 @@ async fn post(router: &Router, body: bytes::Bytes) -> bytes::Bytes {
     to_bytes(response.into_body(), usize::MAX).await.unwrap()
 }
 
-/// Prints the best time in milliseconds, and the first call's memory in KiB.
+/// Prints the mean CPU time in milliseconds, and the first call's memory in KiB.
 #[tokio::main(flavor = "current_thread")]
 async fn measure(case: &Case, file: &str) {
     let mut limits = Limits::default();
@@ -159,13 +170,12 @@ async fn measure(case: &Case, file: &str) {
         "{answer}"
     );
 
-    let mut best = f64::MAX;
-    for _ in 0..RUNS {
-        let start = Instant::now();
+    let (start, mut calls) = (cpu_milliseconds(), 0.0);
+    while cpu_milliseconds() - start < MEASURED_MILLISECONDS {
         post(&router, body.clone()).await;
-        best = best.min(start.elapsed().as_secs_f64() * 1000.0);
+        calls += 1.0;
     }
-    println!("{}", json!([best, memory]));
+    println!("{}", json!([(cpu_milliseconds() - start) / calls, memory]));
 }
 
 fn main() {
