@@ -15,6 +15,9 @@ use crate::sync::lock;
 
 const PUBLISHER: &str = "sandbox.example";
 const FORMAT_AGENT: &str = "https://creative.adcontextprotocol.org";
+const DEFAULT_OPTION: &str = "default";
+/// The runner seeds a pricing option under this id, and then buys it as [`DEFAULT_OPTION`].
+const PLACEHOLDER_OPTION: &str = "test-pricing";
 const PRODUCTS_PER_CALLER: usize = 1000;
 
 /// Something that a test wants to exist: its id, and those of its members that matter to the test.
@@ -99,13 +102,17 @@ impl Products {
             ));
         };
         let mut option = Value::Object(fixture(call));
-        option["pricing_option_id"] = id.as_str().into();
+
         let mut options = seeded["pricing_options"]
             .as_array()
             .cloned()
             .unwrap_or_default();
-        options.retain(|other| other["pricing_option_id"] != id);
-        options.push(option);
+        let alias = (id == PLACEHOLDER_OPTION).then_some(DEFAULT_OPTION);
+        for id in [id.as_str()].into_iter().chain(alias) {
+            option["pricing_option_id"] = id.into();
+            options.retain(|other| other["pricing_option_id"] != id);
+            options.push(option.clone());
+        }
         let mut priced = seeded.clone();
         priced["pricing_options"] = options.into();
         let product = complete(priced.clone())?;
@@ -136,7 +143,7 @@ fn complete(mut product: Value) -> Result<Product, AdcpError> {
             "description": "A product for compliance tests.",
             "delivery_type": "non_guaranteed",
             "publisher_properties": [{"publisher_domain": PUBLISHER}],
-            "pricing_options": [{"pricing_option_id": "default", "fixed_price": 10}],
+            "pricing_options": [{"pricing_option_id": DEFAULT_OPTION, "fixed_price": 10}],
             "reporting_capabilities": {},
         }),
     );

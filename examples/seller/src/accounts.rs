@@ -1,5 +1,7 @@
 //! Who is billed. Each account belongs to one caller.
 
+use std::collections::HashSet;
+
 use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
@@ -91,6 +93,7 @@ fn open(caller: &Caller, key: &AccountReferenceBrand) -> Account {
         is_sandbox,
     ));
     let name = format!("{} through {}", key.brand.domain, key.operator);
+
     let mut account = Account::new(format!("acct_{id}"), name, AccountStatus::Active)
         .with_brand(key.brand.clone())
         .with_operator(&key.operator)
@@ -107,6 +110,11 @@ fn open(caller: &Caller, key: &AccountReferenceBrand) -> Account {
 pub(crate) fn named(cx: &Context<Seller>) -> Result<&Account, AdcpError> {
     let account = cx.account().and_then(ResolvedAccount::attribute);
     account.ok_or_else(|| refusal(ErrorCode::AccountRequired, "account", "name an account"))
+}
+
+/// The `sandbox` of a response, by which a buyer knows that no money has moved.
+pub(crate) fn sandbox_flag(cx: &Context<Seller>) -> Option<bool> {
+    cx.sandbox.as_ref().map(|_| true)
 }
 
 pub(crate) fn check_may_spend(account: &Account) -> Result<(), AdcpError> {
@@ -185,12 +193,14 @@ async fn settle(
     entry: &Entry,
     place: &str,
 ) -> Result<(Account, Action), AdcpError> {
+    // This seller sends no account notifications, so it keeps only subscribers that are paused.
+    let mut subscribers = entry.notification_configs.iter().flatten();
     refuse_unsupported(
         place,
         &[
             (
                 "notification_configs",
-                entry.notification_configs.iter().flatten().next().is_some(),
+                subscribers.any(|it| it.active != Some(false) || it.authentication.is_some()),
             ),
             (
                 "reporting_delivery_configs",
@@ -204,6 +214,11 @@ async fn settle(
             ("operator_identity", entry.operator_identity.is_some()),
         ],
     )?;
+    let (mut subscribers, mut seen) = (entry.notification_configs.iter().flatten(), HashSet::new());
+    if let Some(index) = subscribers.position(|it| !seen.insert(&it.subscriber_id)) {
+        let field = format!("notification_configs[{index}].subscriber_id");
+        return Err(invalid(field, "an earlier subscriber has the same id"));
+    }
     let (before, is_new) = find(books, caller, reference).await?;
     if entry
         .revision
@@ -219,6 +234,10 @@ async fn settle(
     let mut account = before.clone();
     account.billing = entry.billing.or(account.billing);
     account.payment_terms = entry.payment_terms.or(account.payment_terms);
+    account.notification_configs = entry
+        .notification_configs
+        .clone()
+        .or(account.notification_configs);
     if let Some(mut entity) = entry.billing_entity.clone() {
         // Bank details are never read back, and this seller sends no invoices.
         entity.bank = None;
@@ -249,6 +268,7 @@ fn describe(account: Account, action: Action) -> Synced {
     synced.billing = account.billing;
     synced.billing_entity = account.billing_entity;
     synced.payment_terms = account.payment_terms;
+    synced.notification_configs = account.notification_configs;
     synced.revision = account.revision;
     synced
 }

@@ -2,7 +2,7 @@
 //! skill can reach another caller's records.
 
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{Account, PaginationRequest, PaginationResponse};
+use adcp_a2a_runtime::types::{PaginationRequest, PaginationResponse};
 use adcp_a2a_runtime::{Json, Transaction};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Serialize;
@@ -34,6 +34,8 @@ pub(crate) struct Books<'a> {
     transaction: &'a Transaction,
     principal: &'a str,
     account_id: Option<&'a str>,
+    /// Whether an id that the account lacks is looked for in the caller's other accounts.
+    looks_further: bool,
 }
 
 /// The id and account of the last record read.
@@ -43,13 +45,13 @@ pub(crate) struct Position(String, String);
 impl<'a> Books<'a> {
     /// The records that a call may name, in the transaction that will store its answer.
     ///
-    /// In a sandbox, a test account reaches all of its caller's records, as test tools make a
-    /// record under one account and look for it under another.
+    /// In a sandbox, an id reaches into all of the caller's accounts: AdCP's compliance runner
+    /// makes a record under one account and names it under another.
     pub(crate) fn of(cx: &'a Context<Seller>) -> Self {
-        let books = Self::new(cx.transaction(), cx.caller());
-        match cx.account() {
-            Some(account) if !is_test_account(cx) => books.within(account.id()),
-            _ => books,
+        Self {
+            account_id: cx.account().map(ResolvedAccount::id),
+            looks_further: cx.sandbox.is_some(),
+            ..Self::new(cx.transaction(), cx.caller())
         }
     }
 
@@ -58,12 +60,23 @@ impl<'a> Books<'a> {
             transaction,
             principal: caller.principal(),
             account_id: None,
+            looks_further: false,
         }
     }
 
+    /// The records that a call under this account may name.
+    pub(crate) fn seen_from(self, account_id: &'a str) -> Self {
+        Self {
+            account_id: Some(account_id),
+            ..self
+        }
+    }
+
+    /// This account's records and no others, even in a sandbox.
     pub(crate) fn within(self, account_id: &'a str) -> Self {
         Self {
             account_id: Some(account_id),
+            looks_further: false,
             ..self
         }
     }
@@ -81,16 +94,24 @@ impl<'a> Books<'a> {
             return Ok(None);
         }
         let sql = format!(
-            "SELECT body FROM {} WHERE principal = $1 AND id = $2 AND ($3 = '' OR account_id = $3)
-             ORDER BY account_id LIMIT 1",
+            "SELECT account_id, body FROM {} WHERE principal = $1 AND id = $2 ORDER BY account_id",
             R::TABLE
         );
-        let account_id = self.account_id.unwrap_or_default();
-        let row = self
+        let mut found = None;
+        for row in self
             .transaction
-            .query_optional(&sql, &[&self.principal, &id, &account_id])
-            .await?;
-        Ok(row.map(|row| row.json(0)).transpose()?)
+            .query(&sql, &[&self.principal, &id])
+            .await?
+        {
+            let owner: String = row.get(0)?;
+            if self.account_id.is_none_or(|own| own == owner) {
+                return Ok(Some(row.json(1)?));
+            }
+            if self.looks_further {
+                found = Some(row.json(1)?);
+            }
+        }
+        Ok(found)
     }
 
     /// Stores a record, in place of any with its id.
@@ -248,11 +269,6 @@ impl<R: Record> Page<R> {
         });
         (self.records, pagination)
     }
-}
-
-pub(crate) fn is_test_account(cx: &Context<Seller>) -> bool {
-    let account = cx.account().and_then(ResolvedAccount::attribute::<Account>);
-    cx.sandbox.is_some() && account.is_some_and(|account| account.sandbox == Some(true))
 }
 
 fn is_storable(id: &str) -> bool {

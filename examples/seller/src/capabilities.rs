@@ -2,20 +2,20 @@
 
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    BillingParty, CapabilitiesAccount, CapabilitiesCreative, CapabilitiesMediaBuy,
-    CapabilitiesMediaBuyAudienceTargeting as AudienceTargeting,
+    AccountCurrencyMode, BillingParty, CapabilitiesAccount, CapabilitiesCreative,
+    CapabilitiesMediaBuy, CapabilitiesMediaBuyAudienceTargeting as AudienceTargeting,
     CapabilitiesMediaBuyAudienceTargetingSupportedIdentifierType as Identifier,
     CapabilitiesMediaBuyBuyingMode as BuyingMode,
     CapabilitiesMediaBuyConversionTracking as ConversionTracking,
     CapabilitiesMediaBuyCreativeApprovalMode as ApprovalMode,
-    CapabilitiesMediaBuyLifecycleTool as Tool,
+    CapabilitiesMediaBuyLifecycleTool as Tool, CapabilitiesMediaBuyPropagationSurface as Surface,
     CapabilitiesMediaBuySupportedOptimizationMetric as Metric, CapabilitiesSupportedProtocol,
+    MediaBuyFeatures,
 };
 
 use crate::{Seller, audiences};
 
-pub(crate) const OPTIMIZATION_METRICS: [Metric; 3] =
-    [Metric::Clicks, Metric::ViewedSeconds, Metric::ViewableRate];
+pub(crate) const OPTIMIZATION_METRICS: [Metric; 2] = [Metric::Clicks, Metric::ViewedSeconds];
 
 /// Says which parts of AdCP this seller supports.
 #[adcp_skill]
@@ -24,11 +24,17 @@ pub(crate) async fn get_adcp_capabilities(
     _: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
     let identifiers = [Identifier::HashedEmail, Identifier::HashedPhone];
+    // The official TypeScript client looks for these two here, where older releases had them.
+    let features = MediaBuyFeatures::new()
+        .with_entry("audience_targeting", true)
+        .with_entry("conversion_tracking", true);
     let media_buy = CapabilitiesMediaBuy::new()
+        .with_features(features)
         .with_buying_modes([BuyingMode::Brief, BuyingMode::Wholesale, BuyingMode::Refine])
         .with_lifecycle_tools([Tool::ListProducts, Tool::BuyProducts, Tool::ControlMediaBuy])
         .with_creative_approval_mode(ApprovalMode::AutoApprove)
         .with_measurement_terms_acceptance(true)
+        .with_propagation_surfaces([Surface::OutOfBand])
         .with_supported_optimization_metrics(OPTIMIZATION_METRICS)
         .with_audience_targeting(AudienceTargeting::new(identifiers, audiences::MINIMUM_SIZE))
         .with_conversion_tracking(ConversionTracking::new());
@@ -38,6 +44,10 @@ pub(crate) async fn get_adcp_capabilities(
         BillingParty::Advertiser,
     ])
     .with_require_operator_auth(false)
+    .with_supported_account_currency_modes([
+        AccountCurrencyMode::Fixed,
+        AccountCurrencyMode::PerMediaBuy,
+    ])
     .with_sandbox(cx.sandbox.is_some());
     // The runtime adds the releases, the specialisms, idempotency, signing and the test scenarios.
     Ok(

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -11,6 +10,7 @@ use adcp_a2a_runtime::types::{
     SyncCreativesRequestAssignmentOperation as Operation, SyncCreativesRequestCreative as Content,
     SyncCreativesSuccess, SyncCreativesSuccessCreative as Synced, Timestamp,
 };
+use adcp_a2a_runtime::{Recovery, Release};
 use serde::{Deserialize, Serialize};
 
 use crate::books::{Books, Page, Record};
@@ -311,6 +311,9 @@ async fn assign(
                 .get_or_insert_default()
                 .push(package_id.to_string());
         }
+        line.package
+            .creative_assignments
+            .take_if(|assignments| assignments.is_empty());
     }
     if request.dry_run != Some(true) {
         for buy in buys.values_mut() {
@@ -352,6 +355,10 @@ pub(crate) async fn list_creatives(
         creative.matches(&filters)
             && (filters.statuses.is_some() || creative.status != CreativeStatus::Archived)
     });
+    if cx.release() == Release::V3_0 {
+        // It can't describe a creative without a `format_id`.
+        creatives.retain(|creative| creative.content.format_id.is_some());
+    }
     let total = creatives.len() as u64;
     let (creatives, pagination) = Page::of(creatives, request.pagination.as_deref())?;
     let summary = ListCreativesResponseQuerySummary::new(total, creatives.len() as u64);

@@ -13,14 +13,14 @@ use adcp_a2a_runtime::types::{
     GetMediaBuyDeliveryResponseMediaBuyDeliveryTotals as Totals,
     GetMediaBuyDeliveryResponseReportingPeriod as Period, PackageId, Timestamp,
 };
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::Seller;
-use crate::books::{Books, Record, is_test_account};
+use crate::books::{Books, Record};
 use crate::buys::report::select;
 use crate::buys::{Line, MediaBuy, to_cents};
 use crate::errors::{invalid, refusal};
+use crate::{Seller, accounts};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Delivery {
@@ -229,9 +229,11 @@ pub(crate) async fn get_media_buy_delivery(
         },
         midnight,
     );
-    let mut response =
-        GetMediaBuyDeliveryResponse::new(Period::new(start, end.max(start)), reports)
-            .with_pagination(found.pagination);
+    let mut response = GetMediaBuyDeliveryResponse::new(
+        Period::new(spell(start)?, spell(end.max(start))?),
+        reports,
+    )
+    .with_pagination(found.pagination);
     // Releases before 3.2 demand one currency for the whole report; each buy also has its own.
     response.currency = Some(
         found
@@ -241,8 +243,15 @@ pub(crate) async fn get_media_buy_delivery(
             .to_owned(),
     );
     response.errors = found.missing;
-    response.sandbox = is_test_account(&cx).then_some(true);
+    response.sandbox = accounts::sandbox_flag(&cx);
     Ok(response)
+}
+
+/// Always with milliseconds, as JavaScript buyers write times and compare them.
+fn spell(time: DateTime<Utc>) -> Result<Timestamp, AdcpError> {
+    time.to_rfc3339_opts(SecondsFormat::Millis, true)
+        .parse()
+        .map_err(AdcpError::internal)
 }
 
 fn date(text: &Option<String>, member: &str) -> Result<Option<NaiveDate>, AdcpError> {

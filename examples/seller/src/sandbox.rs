@@ -13,7 +13,7 @@ use adcp_a2a_runtime::types::{
 };
 use chrono::{TimeDelta, Utc};
 
-use crate::books::{Books, Record};
+use crate::books::Books;
 use crate::buys::{Line, MediaBuy};
 use crate::catalog::Catalog;
 use crate::creatives::{self, Creative};
@@ -48,8 +48,9 @@ pub(crate) fn controller() -> TestController<Seller> {
         .simulate_budget_spend(simulate_budget_spend)
 }
 
-fn books(cx: &Context<Seller>) -> Books<'_> {
-    Books::new(cx.transaction(), cx.caller())
+/// The controller may be called without naming an account.
+fn account_id(cx: &Context<Seller>) -> &str {
+    cx.account().map_or("unnamed", ResolvedAccount::id)
 }
 
 async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpError> {
@@ -63,7 +64,7 @@ async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpE
             .iter()
             .map(|offer| &offer.product)
             .filter(|other| other.product_id != product.product_id);
-        let products: Vec<Product> = others.chain([&product]).cloned().collect();
+        let products: Vec<Product> = [&product].into_iter().chain(others).cloned().collect();
         *catalog = Arc::new(Catalog::new(products));
     }
     Ok(())
@@ -78,7 +79,7 @@ async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> 
     account.brand = seed.get("brand")?;
     account.operator = seed.get("operator")?;
     account.billing = seed.get("billing")?;
-    books(&cx).put(&account).await
+    Books::of(&cx).put(&account).await
 }
 
 async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
@@ -92,9 +93,9 @@ async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError>
         seed.get("format_kind")?
             .unwrap_or(CanonicalFormatKind::Image),
     );
-    let mut creative = Creative::new(accounts::named(&cx)?.id(), content);
+    let mut creative = Creative::new(account_id(&cx), content);
     creative.status = seed.get("status")?.unwrap_or(creative.status);
-    books(&cx).put(&creative).await
+    Books::of(&cx).put(&creative).await
 }
 
 async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
@@ -102,7 +103,7 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
     let end = seed
         .get("end_time")?
         .unwrap_or_else(|| (Utc::now() + TimeDelta::days(30)).into());
-    let mut buy = MediaBuy::new(seed.id().into(), accounts::named(&cx)?.id(), start, end);
+    let mut buy = MediaBuy::new(seed.id().into(), account_id(&cx), start, end);
     buy.currency = seed.get("currency")?.unwrap_or_else(|| "USD".to_owned());
     let catalog = cx.catalog_for(cx.caller());
     for package in seed.get::<Vec<Package>>("packages")?.into_iter().flatten() {
@@ -121,7 +122,7 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
     }
     buy.set_status(seed.get("status")?.unwrap_or(MediaBuyStatus::Active));
     // What an earlier run left under this id goes, so that a run can be repeated.
-    let books = books(&cx);
+    let books = Books::of(&cx);
     if let Some(earlier) = books.get::<MediaBuy>(seed.id()).await? {
         books.delete(&Delivery::of(books, &earlier).await?).await?;
         books.delete(&earlier).await?;
@@ -133,7 +134,7 @@ async fn force_account_status(
     cx: Context<Seller>,
     change: StatusChange<AccountStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = books(&cx);
+    let books = Books::of(&cx);
     books.lock(accounts::LOCK).await?;
     let mut account: Account = books
         .get(change.id())
@@ -148,7 +149,7 @@ async fn force_creative_status(
     cx: Context<Seller>,
     change: StatusChange<CreativeStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = books(&cx);
+    let books = Books::of(&cx);
     books.lock(creatives::LOCK).await?;
     let mut creative: Creative = books
         .get(change.id())
@@ -164,11 +165,11 @@ async fn force_media_buy_status(
     cx: Context<Seller>,
     change: StatusChange<MediaBuyStatus>,
 ) -> Result<Transition, AdcpError> {
-    let mut buy = MediaBuy::lock(books(&cx), change.id()).await?;
+    let mut buy = MediaBuy::lock(Books::of(&cx), change.id()).await?;
     let mut status = buy.status();
     let transition = change.apply(&mut status)?;
     buy.set_status(status);
-    buy.save(books(&cx), status.as_str()).await?;
+    buy.save(Books::of(&cx), status.as_str()).await?;
     Ok(transition)
 }
 
@@ -177,7 +178,7 @@ async fn simulate_delivery(
     id: MediaBuyId,
     simulation: Simulation,
 ) -> Result<(), AdcpError> {
-    let books = books(&cx);
+    let books = Books::of(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let count = |count: Option<u64>| count.unwrap_or_default() as f64;
     let counts = Counts {
@@ -203,7 +204,7 @@ async fn simulate_budget_spend(
     id: MediaBuyId,
     percentage: f64,
 ) -> Result<(), AdcpError> {
-    let books = books(&cx);
+    let books = Books::of(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let mut delivery = Delivery::of(books, &buy).await?;
     let spend = (buy.total_budget() * percentage / 100.0 - delivery.spend()).max(0.0);

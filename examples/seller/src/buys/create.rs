@@ -135,6 +135,6 @@ async fn confirm(
     success.name = buy.name;
     success.daily_budget_cap = buy.daily_budget_cap;
     success.pacing = buy.pacing;
-    success.sandbox = buy.is_test.then_some(true);
+    success.sandbox = accounts::sandbox_flag(cx);
     Ok(success.into())
 }

@@ -30,7 +30,7 @@ const HISTORY_KEPT: usize = 100;
 pub(crate) struct MediaBuy {
     pub(crate) id: MediaBuyId,
     pub(crate) account_id: String,
-    is_test: bool,
+
     name: Option<String>,
     po_number: Option<String>,
     /// The id of the insertion order that the buyer has signed.
@@ -86,7 +86,7 @@ impl MediaBuy {
         Self {
             id,
             account_id: account_id.to_owned(),
-            is_test: false,
+
             name: None,
             po_number: None,
             insertion_order: None,
@@ -138,11 +138,7 @@ impl MediaBuy {
 
     /// A creative may be assigned before it is synced, so the library is consulted at each read.
     async fn review_creatives(&mut self, books: Books<'_>) -> Result<(), AdcpError> {
-        let library = if self.is_test {
-            books
-        } else {
-            books.within(&self.account_id)
-        };
+        let library = books.seen_from(&self.account_id);
         let mut creatives = BTreeMap::new();
         for line in &self.lines {
             for id in line.creative_ids() {

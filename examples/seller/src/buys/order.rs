@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{Line, MediaBuy, to_cents};
 use crate::audiences::Audience;
-use crate::books::{Books, is_test_account};
+use crate::books::Books;
 use crate::capabilities::OPTIMIZATION_METRICS;
 use crate::errors::{invalid, refusal, refuse_unsupported};
 use crate::events::EventSource;
@@ -43,7 +43,7 @@ impl MediaBuy {
             start_of(start)?,
             end.clone(),
         );
-        buy.is_test = is_test_account(cx);
+
         buy.currency = account.currency.clone().unwrap_or_default();
         buy.check_flight()?;
         Ok(buy)

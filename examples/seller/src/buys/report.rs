@@ -10,9 +10,9 @@ use adcp_a2a_runtime::types::{
 };
 
 use super::{Line, MediaBuy, not_found};
-use crate::Seller;
-use crate::books::{Books, Page, is_test_account};
+use crate::books::{Books, Page};
 use crate::errors::invalid;
+use crate::{Seller, accounts};
 
 const MOST_IDS: usize = 1000;
 
@@ -41,7 +41,7 @@ pub(crate) async fn get_media_buys(
         .collect::<Result<Vec<_>, _>>()?;
     let mut response = GetMediaBuysResponse::new(reports).with_pagination(found.pagination);
     response.errors = found.missing;
-    response.sandbox = is_test_account(&cx).then_some(true);
+    response.sandbox = accounts::sandbox_flag(&cx);
     Ok(response)
 }
 

@@ -30,7 +30,7 @@ pub(crate) async fn update_media_buy(
         .with_currency(buy.currency);
     success.name = buy.name;
     success.daily_budget_cap = buy.daily_budget_cap;
-    success.sandbox = buy.is_test.then_some(true);
+    success.sandbox = accounts::sandbox_flag(&cx);
     Ok(success.into())
 }
 
@@ -197,7 +197,7 @@ fn check_may_change(buy: &MediaBuy, request: &UpdateMediaBuyRequest) -> Result<(
     )
 }
 
-/// An update must not get what a new buy would have needed approval for.
+/// What a new buy would have been refused or held for, an update can't slip in.
 fn check_commitment(
     cx: &Context<Seller>,
     before: &MediaBuy,

@@ -155,7 +155,7 @@ fn fixed(currency: &str, price: f64, least_spend: f64) -> CpmPricingOption {
 }
 
 fn auction(floor: f64, median: f64, upper_quartile: f64) -> CpmPricingOption {
-    CpmPricingOption::new("cpm_auction", "USD")
+    CpmPricingOption::new("auction_usd", "USD")
         .with_floor_price(floor)
         .with_price_guidance(
             PriceGuidance::new()

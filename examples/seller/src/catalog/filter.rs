@@ -16,6 +16,8 @@ pub(crate) struct Filter<'a> {
     format_options: Option<&'a [FormatOptionReference]>,
     format_ids: Option<&'a [FormatReference]>,
     metrics: Option<&'a [AvailableMetric]>,
+    /// A vendor's domain and a metric's id, either of which may be left open.
+    vendor_metrics: Vec<(Option<&'a str>, Option<&'a str>)>,
     is_fixed_price: Option<bool>,
     structures: Option<&'a [PricingStructure]>,
     currencies: Option<&'a [String]>,
@@ -34,6 +36,12 @@ macro_rules! shared_members {
             format_options: $filters.format_option_refs.as_deref(),
             format_ids: None,
             metrics: $filters.required_metrics.as_deref(),
+            vendor_metrics: ($filters.required_vendor_metrics.iter().flatten())
+                .map(|wanted| {
+                    let domain = wanted.vendor.as_ref().map(|vendor| &*vendor.domain);
+                    (domain, wanted.metric_id.as_ref().map(|id| id.as_str()))
+                })
+                .collect(),
             is_fixed_price: $filters.is_fixed_price,
             structures: $filters.pricing_structures.as_deref(),
             currencies: $filters.pricing_currencies.as_deref(),
@@ -72,6 +80,17 @@ impl Filter<'_> {
                     AvailableMetric::Impressions | AvailableMetric::Spend
                 )
         };
+        let reports_for_vendor = |(domain, id): &(Option<&str>, Option<&str>)| {
+            let mut offered = product
+                .reporting_capabilities
+                .vendor_metrics
+                .iter()
+                .flatten();
+            offered.any(|it| {
+                domain.is_none_or(|domain| it.vendor.domain == domain)
+                    && id.is_none_or(|id| it.metric_id == id)
+            })
+        };
         self.delivery_type
             .is_none_or(|wanted| wanted == product.delivery_type)
             && self
@@ -98,6 +117,7 @@ impl Filter<'_> {
                     .any(|format| format.id == wanted.id)
             })
             && self.metrics.unwrap_or_default().iter().all(reports)
+            && self.vendor_metrics.iter().all(reports_for_vendor)
             && product
                 .pricing_options
                 .iter()

@@ -1,0 +1,14 @@
+//! `example-seller`, driven through its binary, and the compliance controller that it uses.
+
+mod accounts;
+mod changes;
+mod controller;
+mod end_to_end;
+mod flags;
+mod helpers;
+mod isolation;
+mod library;
+mod orders;
+mod products;
+mod shop;
+mod storyboards;
