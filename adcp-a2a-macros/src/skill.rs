@@ -24,11 +24,12 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream, site: &Site) -> 
     }
     let import = site.import_runtime(runtime.as_ref());
 
+    if function.is_associated() && !site.is_top_level() {
+        // An `impl` can hold no entry.
+        return quote!(#item #report);
+    }
     if function.signature.receiver().is_some() {
-        // An `impl` can hold no entry. Outside one, rustc would report the `self` a second time.
-        if !site.is_top_level() {
-            return quote!(#item #report);
-        }
+        // Outside an `impl`, rustc would report the `self` a second time.
         let entry = entry(&function, &import, &mistaken());
         let function = without_receiver(function);
         return quote!(#function #report #entry);

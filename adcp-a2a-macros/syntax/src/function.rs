@@ -1,6 +1,6 @@
 //! A skill's function, and the rules for its signature that need no types to check.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::visit::{self, Visit};
@@ -19,6 +19,13 @@ pub struct Function {
     pub signature: Signature,
     /// Its body, with the braces.
     pub body: TokenStream,
+}
+
+impl Function {
+    /// Whether its signature shows that it was written for an `impl`.
+    pub fn is_associated(&self) -> bool {
+        self.signature.receiver().is_some() || find_self_type(&self.signature).is_some()
+    }
 }
 
 impl Parse for Function {
@@ -102,6 +109,12 @@ fn check_parameters<'a>(
                 return None;
             }
         }
+    }
+    if let Some(self_type) = find_self_type(signature) {
+        let message = "a skill is a free function: move it out of the `impl`, and write the \
+                       agent's name in place of `Self`";
+        report.error(self_type, message);
+        return None;
     }
     let generic = format!("a skill cannot be generic: name each type, as in {usage}");
     if !signature.generics.params.is_empty() {
@@ -191,6 +204,22 @@ fn ungrouped(ty: &Type) -> &Type {
         Type::Group(group) => ungrouped(&group.elem),
         _ => ty,
     }
+}
+
+fn find_self_type(signature: &Signature) -> Option<&Ident> {
+    struct Finder<'a>(Option<&'a Ident>);
+
+    impl<'a> Visit<'a> for Finder<'a> {
+        fn visit_ident(&mut self, ident: &'a Ident) {
+            if ident == "Self" {
+                self.0.get_or_insert(ident);
+            }
+        }
+    }
+
+    let mut finder = Finder(None);
+    finder.visit_signature(signature);
+    finder.0
 }
 
 fn find_impl_trait(ty: &Type) -> Option<&TypeImplTrait> {
