@@ -11,7 +11,7 @@
 //!
 //! | feature | adds |
 //! | --- | --- |
-//! | `account`, `brand`, `collection`, `compliance`, `content-standards`, `creative`, `governance`, `media-buy`, `property`, `signals`, `sponsored-intelligence` | the tasks and types of that AdCP protocol |
+//! | `account`, `brand`, `collection`, `compliance`, `content-standards`, `creative`, `governance`, `media-buy`, `property`, `signals`, `sponsored-intelligence` | the tasks and types of that AdCP protocol; `compliance` includes `media-buy` |
 //! | `full` | all of those protocols |
 //! | `adcp-3-0`, `adcp-3-1` | the schemas of that release, for callers that pin it |
 //! | `client` | the typed client |
@@ -60,7 +60,7 @@ pub mod client {
 
 pub use adcp_types as types;
 pub use adcp_types::{AdcpError, ErrorCode, Recovery, Release};
-pub use {axum, schemars, serde, serde_json};
+pub use {axum, chrono, schemars, serde, serde_json};
 
 pub use auth::{Authenticator, Caller, Credentials, ResolvedAccount, SecurityScheme};
 pub use call::Transport;
