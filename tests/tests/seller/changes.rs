@@ -201,3 +201,19 @@ pub(crate) async fn one_of_two_changes_to_a_revision_wins(shop: &Shop) {
 async fn controls_do_not_overwrite_each_other() {
     one_of_two_changes_to_a_revision_wins(&Shop::open(&[])).await;
 }
+
+#[tokio::test]
+async fn an_insertion_order_covers_no_later_increase() {
+    let shop = Shop::open(&[]);
+    let signed =
+        json!({"io_acceptance": {"io_id": "io-1", "accepted_at": END, "signatory": "Sam"}});
+    let buy = shop
+        .ask(
+            "create_media_buy",
+            with(order(json!([package(DISPLAY, 2e6)])), signed),
+        )
+        .await;
+    let budget = |amount: u32| shop.update(&buy, on_package(&buy, 0, json!({"budget": amount})));
+    assert_refused(&budget(2_000_001).await, "REQUOTE_REQUIRED", "");
+    assert_eq!(budget(1_500_000).await["total_budget"], 1_500_000);
+}

@@ -161,6 +161,10 @@ fn a_wrong_catalog_names_the_product_and_the_member() {
             "pricing_options[1].pricing_option_id",
         ),
         (json!([7]).to_string(), "product 1: "),
+        (
+            json!([product("")]).to_string(),
+            "product_id: must not be empty",
+        ),
         (product("a").to_string(), "must be an array"),
         ("[\n{},\n]".to_owned(), "line 3"),
     ] {

@@ -5,6 +5,7 @@ use adcp_a2a_runtime::types::Payload;
 use adcp_a2a_tests::agent::{data, message};
 use serde_json::{Value, json};
 
+use crate::flags::{product, selling};
 use crate::shop::*;
 
 async fn waiting_buys(shop: &Shop) -> Value {
@@ -248,9 +249,51 @@ async fn a_listed_offer_is_bought_on_its_listed_terms() {
         );
         let buy = shop.read(&bought).await;
         assert_eq!(buy["accepted_proposal"], *proposal);
+        for release in ["3.0", "3.1"] {
+            let input = json!({"adcp_version": release, "media_buy_ids": [bought["media_buy_id"]]});
+            let found = shop.ask("get_media_buys", input).await;
+            assert_eq!(
+                found["media_buys"][0]["total_budget"], buy["total_budget"],
+                "{found}"
+            );
+        }
         assert_eq!(
             buy["packages"][0]["package_id"],
             bought["purchase_bindings"][0]["package_id"]
         );
     }
+}
+
+#[tokio::test]
+async fn a_package_starts_no_earlier_than_a_scheduled_buy() {
+    let shop = Shop::open(&[]);
+    let early = with(
+        package(DISPLAY, 100.0),
+        json!({"start_time": "2097-12-31T23:59:00Z"}),
+    );
+    let request = with(
+        order(json!([early])),
+        json!({"start_time": "2098-01-01T00:00:00Z"}),
+    );
+    assert_refused(
+        &shop.ask("create_media_buy", request).await,
+        "INVALID_REQUEST",
+        "packages[0].start_time",
+    );
+}
+
+#[tokio::test]
+async fn a_flat_rate_is_not_sold_for_less() {
+    let mut takeover = product("takeover");
+    takeover["pricing_options"][0]["pricing_model"] = "flat_rate".into();
+    takeover["pricing_options"][0]["fixed_price"] = 50_000.into();
+    let shop = selling(json!([takeover]).to_string());
+    let buy = |budget| {
+        shop.ask(
+            "create_media_buy",
+            order(json!([package("takeover", budget)])),
+        )
+    };
+    assert_refused(&buy(49_999.0).await, "BUDGET_TOO_LOW", "packages[0].budget");
+    assert_eq!(buy(50_000.0).await["total_budget"], 50_000);
 }

@@ -53,6 +53,7 @@ async fn a_brief_ranks_and_a_refinement_reorders() {
     let shop = Shop::open(&[]);
     for (brief, best) in [
         ("Guaranteed CONNECTED TV", "harbor_ctv_primetime"),
+        ("connected TV prime time", "harbor_ctv_primetime"),
         ("video at auction", "harbor_video_auction"),
         ("non-guaranteed display, fixed price", DISPLAY),
     ] {

@@ -214,11 +214,14 @@ impl MediaBuy {
     /// Checks a package's money and dates, when it is bought and whenever it is changed.
     pub(super) fn check_line(&self, line: &Line, place: &str) -> Result<(), AdcpError> {
         let (package, currency) = (&line.package, &self.currency);
-        let least = line
+        let flat_price = line
             .price
-            .min_spend_per_package()
-            .unwrap_or_default()
-            .max(0.01);
+            .as_flat_rate()
+            .and_then(|flat| flat.fixed_price.or(flat.floor_price));
+        let least = [line.price.min_spend_per_package(), flat_price]
+            .into_iter()
+            .flatten()
+            .fold(0.01, f64::max);
         match package.budget {
             None => {
                 return Err(invalid(
@@ -255,7 +258,14 @@ impl MediaBuy {
         }
         let start = package.start_time.as_ref().unwrap_or(&self.start).to_utc();
         let end = package.end_time.as_ref().unwrap_or(&self.end).to_utc();
-        if start < self.start.to_utc() - LATE_START {
+        // A buyer can't know which instant "asap" will be.
+        let has_started = self.start.to_utc() <= Utc::now();
+        let leeway = if has_started {
+            LATE_START
+        } else {
+            TimeDelta::zero()
+        };
+        if start < self.start.to_utc() - leeway {
             return Err(invalid(
                 format!("{place}start_time"),
                 "a package can't start before its media buy",

@@ -1,5 +1,6 @@
 //! Reading buys back.
 
+use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -37,7 +38,7 @@ pub(crate) async fn get_media_buys(
     let reports = found
         .buys
         .iter()
-        .map(|buy| buy.report(&request))
+        .map(|buy| buy.report(&request, cx.release()))
         .collect::<Result<Vec<_>, _>>()?;
     let mut response = GetMediaBuysResponse::new(reports).with_pagination(found.pagination);
     response.errors = found.missing;
@@ -123,7 +124,7 @@ async fn scan(
 }
 
 impl MediaBuy {
-    fn report(&self, request: &GetMediaBuysRequest) -> Result<Report, AdcpError> {
+    fn report(&self, request: &GetMediaBuysRequest, release: Release) -> Result<Report, AdcpError> {
         let packages = self
             .lines
             .iter()
@@ -157,8 +158,12 @@ impl MediaBuy {
         if let Some(count @ 1..) = request.include_history {
             report = report.with_history(self.history.iter().rev().take(count as usize).cloned());
         }
-        if let Some(proposal) = &self.accepted_proposal {
+        // Earlier releases have neither accepted terms nor controls.
+        if let Some(proposal) = &self.accepted_proposal
+            && release >= Release::V3_2
+        {
             report = report
+                .with_available_actions(self.controls().into_iter().map(Into::into))
                 .with_accepted_proposal_id(&proposal.proposal_id)
                 .with_accepted_proposal_terms_digest(&proposal.terms_digest)
                 .with_accepted_proposal(proposal.clone());

@@ -212,9 +212,10 @@ fn check_commitment(
     if after.total_budget() > before.total_budget() || (before.is_paused && !after.is_paused) {
         accounts::check_may_spend(accounts::named(cx)?)?;
     }
-    if after.needs_insertion_order() && after.total_budget() > before.total_budget() {
+    // An insertion order covers only the amount that it was signed for.
+    if after.total_budget() > before.total_budget().max(APPROVAL_LIMIT) {
         let message = format!(
-            "a buy above {APPROVAL_LIMIT} {} needs a signed insertion order",
+            "more budget above {APPROVAL_LIMIT} {} needs a new insertion order",
             after.currency
         );
         return Err(AdcpError::new(ErrorCode::RequoteRequired, message)

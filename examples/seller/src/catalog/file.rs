@@ -88,6 +88,15 @@ fn check(schema: &Schema, json: &Value) -> Result<Product, Vec<String>> {
         .validate(json)
         .map_err(|issues| issues.iter().map(describe).collect::<Vec<_>>())?;
     let product = Product::from_json(json).map_err(|issue| vec![describe(&issue)])?;
+    // The schema of `list_products` demands this, and one such product would fail the whole list.
+    for (member, text) in [
+        ("product_id", product.product_id.as_str()),
+        ("name", &product.name),
+    ] {
+        if text.is_empty() {
+            return Err(vec![format!("{member}: must not be empty")]);
+        }
+    }
     let mut seen = HashSet::new();
     match product
         .pricing_options

@@ -91,8 +91,8 @@ impl Catalog {
         })
     }
 
-    /// Every offer, best first: by the kind of delivery wanted, then by the words that it shares
-    /// with the brief. A buyer who doesn't ask for a guarantee first sees what needs no approval.
+    /// Every offer, best first. Those that share words with the brief lead, by the kind of delivery
+    /// wanted and then by how many. Unless a guarantee is asked for, that is what needs no approval.
     pub(crate) fn rank(&self, brief: &str, preferred: Option<DeliveryType>) -> Vec<&Offer> {
         let brief = brief.to_lowercase();
         let words = words(&brief);
@@ -110,8 +110,13 @@ impl Catalog {
         {
             scored[number].1 += 1;
         }
-        scored
-            .sort_by_key(|(offer, score)| (offer.product.delivery_type != wanted, Reverse(*score)));
+        scored.sort_by_key(|(offer, score)| {
+            (
+                *score == 0,
+                offer.product.delivery_type != wanted,
+                Reverse(*score),
+            )
+        });
         scored.into_iter().map(|(offer, _)| offer).collect()
     }
 }
