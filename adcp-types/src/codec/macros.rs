@@ -53,6 +53,7 @@ macro_rules! entries {
     ($name:ident, $entry:ty) => {
         impl $name {
             /// Adds a member to `entries`.
+            #[must_use]
             pub fn with_entry(mut self, name: impl Into<String>, value: impl Into<$entry>) -> Self {
                 self.entries.insert(name.into(), value.into());
                 self

@@ -99,12 +99,6 @@ fn untyped_json_appears_only_in_the_listed_places() {
                     .iter()
                     .any(|start| declaration.starts_with(start))
         })
-        .filter(|(owner, declaration)| {
-            !declaration.starts_with("pub payload:")
-                || !SOURCE.contains(&format!(
-                    "impl {owner} {{\n    /// Takes the required members. `status`"
-                ))
-        })
         .map(|(owner, declaration)| format!("{owner} {}\n", declaration.trim_start_matches("pub ")))
         .collect();
     expectorate::assert_contents("tests/exact/open_places.txt", &places);

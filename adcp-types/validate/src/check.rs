@@ -25,7 +25,7 @@ impl Check {
     pub(crate) fn accepts(&self, json: Json<'_>) -> bool {
         match (self, json.data()) {
             (Self::Ref(reference), _) => reference.target().accepts(json),
-            (Self::Values(_, values), _) => values.iter().any(|value| json.equals_value(value)),
+            (Self::Values(_, values), _) => json.is_among(values),
             (Self::Union(union), _) => union.accepts(json),
             (Self::Not(node), _) => !node.accepts(json),
             (Self::If(rule), _) if rule.condition.accepts(json) => rule.then.accepts(json),

@@ -12,9 +12,9 @@ pub struct Pattern {
 
 #[derive(Debug)]
 enum Engine {
-    /// Linear in time and constant in memory, whatever the input.
-    Automaton(regex::bytes::Regex),
-    /// For what an automaton can't do, such as look-around.
+    /// Each must give its verdict. Linear in time and constant in memory, whatever the input.
+    Automata(Vec<(regex::bytes::Regex, bool)>),
+    /// For what automata can't do, such as a look-ahead in the middle.
     Backtracking(regress::Regex),
 }
 
@@ -50,15 +50,24 @@ impl Pattern {
     /// Whether the pattern matches anywhere in `text`. A malformed one matches nothing.
     pub fn is_match(&self, text: &str) -> bool {
         match self.engine() {
-            Some(Engine::Automaton(regex)) => regex.is_match(text.as_bytes()),
+            Some(Engine::Automata(all)) => all
+                .iter()
+                .all(|(regex, verdict)| regex.is_match(text.as_bytes()) == *verdict),
             Some(Engine::Backtracking(regex)) => regex.find(text).is_some(),
             None => false,
         }
     }
 
     fn engine(&self) -> Option<&Engine> {
-        let compile = || match regex::bytes::Regex::new(&respell(self.source)) {
-            Ok(regex) => Some(Engine::Automaton(regex)),
+        let automaton = |(source, verdict): (String, bool)| {
+            regex::bytes::Regex::new(&respell(&source)).map(|regex| (regex, verdict))
+        };
+        let compile = || match split_look_aheads(self.source)
+            .into_iter()
+            .map(automaton)
+            .collect()
+        {
+            Ok(automata) => Some(Engine::Automata(automata)),
             Err(_) => regress::Regex::with_flags(self.source, "u")
                 .or_else(|_| regress::Regex::new(self.source))
                 .ok()
@@ -66,6 +75,52 @@ impl Pattern {
         };
         self.engine.get_or_init(compile).as_ref()
     }
+}
+
+/// `^P(?!A)(?=B)C` holds where `^P(?:A)` fails and both `^P(?:B)` and `^PC` match, if `P` is plain
+/// text. AdCP's pattern for public URLs has this form, and backtracking through it would take
+/// memory for every label of a host name.
+fn split_look_aheads(source: &str) -> Vec<(String, bool)> {
+    let whole = || vec![(source.to_owned(), true)];
+    let Some(body) = source.strip_prefix('^') else {
+        return whole();
+    };
+    let mut rest =
+        body.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == ':' || c == '/');
+    let prefix = &source[..source.len() - rest.len()];
+    let mut tests = Vec::new();
+    while let Some(group) = rest.strip_prefix("(?=").or(rest.strip_prefix("(?!")) {
+        let Some(end) = find_outside_groups(group, ')') else {
+            return whole();
+        };
+        tests.push((
+            format!("{prefix}(?:{})", &group[..end]),
+            rest.starts_with("(?="),
+        ));
+        rest = &group[end + 1..];
+    }
+    if find_outside_groups(rest, '|').is_some() || rest.starts_with(['?', '*', '+', '{']) {
+        return whole();
+    }
+    tests.push((format!("{prefix}{rest}"), true));
+    tests
+}
+
+fn find_outside_groups(source: &str, wanted: char) -> Option<usize> {
+    let (mut depth, mut in_class) = (0, false);
+    let mut characters = source.char_indices();
+    while let Some((index, character)) = characters.next() {
+        match character {
+            '\\' => drop(characters.next()),
+            _ if in_class => in_class = character != ']',
+            _ if character == wanted && depth == 0 => return Some(index),
+            '[' => in_class = true,
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Spells out what the regex crate would read differently from ECMA-262.
@@ -103,4 +158,58 @@ fn respell(source: &str) -> String {
         }
     }
     respelled
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PIECES: &[&str] = &[
+        "(?=a)",
+        "(?!b|$)",
+        "(?![(|]*a)",
+        r"(?!\))",
+        "(?=(a|1)b)",
+        "a",
+        "b+",
+        "|",
+        r"\d",
+        r"\S",
+        ".",
+        "[^a]",
+        "$",
+        "(a|b)*",
+    ];
+
+    #[test]
+    fn automata_match_what_an_ecma_262_engine_matches() {
+        let mut rng = fastrand::Rng::with_seed(262);
+        for _ in 0..400 {
+            let pieces: String = (0..rng.usize(1..5))
+                .filter_map(|_| rng.choice(PIECES).copied())
+                .collect();
+            let source = format!("{}{pieces}", rng.choice(["^", "^a", ""]).unwrap());
+            let reference = regress::Regex::with_flags(&source, "u").unwrap();
+            let pattern = Pattern::new(source.leak());
+            for _ in 0..50 {
+                let text: String = (0..rng.usize(..5))
+                    .filter_map(|_| rng.choice(['a', 'b', '1', ')', '|', ' ', '\n', '٣']))
+                    .collect();
+                assert_eq!(
+                    pattern.is_match(&text),
+                    reference.find(&text).is_some(),
+                    "{} on {text:?}",
+                    pattern.source
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn leading_look_aheads_need_no_backtracking() {
+        let pattern = Pattern::new(
+            r"^https://(?![^/]*@)(?!localhost(?:[:/]|$))(?:[a-z]+\.)+[a-z]{2,}(?:/|$)",
+        );
+        assert!(matches!(pattern.engine(), Some(Engine::Automata(all)) if all.len() == 3));
+    }
 }

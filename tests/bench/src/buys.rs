@@ -61,8 +61,9 @@ fn buy(bench: &Bench, duration: Duration) -> Result<Load> {
         "end_time": "2099-02-01T00:00:00Z",
         "packages": [{"product_id": catalog[0]["product_id"], "pricing_option_id": option["pricing_option_id"], "budget": 50_000}],
     });
-    let template = String::from_utf8(Contender::Seller.request("create_media_buy", &input))?;
     let server = Server::start(bench.command(Contender::Seller, &catalog)?)?;
+    let template =
+        String::from_utf8(Contender::Seller.request(server.address, "create_media_buy", &input))?;
     let keys = AtomicU64::new(0);
     load::measure(&server, CALLERS, duration, |connection| {
         // Scattered, as the UUIDs of real callers are.

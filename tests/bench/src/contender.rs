@@ -135,7 +135,7 @@ impl Contender {
     }
 
     /// The HTTP request that invokes `skill`. The official sellers speak A2A 0.3 alone.
-    pub(crate) fn request(self, skill: &str, input: &Value) -> Vec<u8> {
+    pub(crate) fn request(self, address: SocketAddr, skill: &str, input: &Value) -> Vec<u8> {
         let (path, method, message) = if matches!(self, Self::TypeScript | Self::Python) {
             let part = json!({"kind": "data", "data": {"skill": skill, "parameters": input}});
             (
@@ -160,6 +160,6 @@ impl Contender {
         };
         let body =
             json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": {"message": message}});
-        http::post(path, &headers, &body.to_string())
+        http::post(address, path, &headers, &body.to_string())
     }
 }

@@ -129,9 +129,9 @@ fn sample(
     duration: Duration,
 ) -> Result<Sample> {
     let input = json!({"adcp_version": "3.2", "buying_mode": "brief", "brief": "Premium sports video for a spring campaign"});
-    let request = contender.request("get_products", &input);
     let catalog = bench.catalog(count);
     let command = bench.command(contender, &catalog)?;
+    let request = contender.request(command.1, "get_products", &input);
 
     let started = Instant::now();
     let server = Server::start(command)?;
@@ -139,7 +139,7 @@ fn sample(
         .exchange(&request)?
         .to_vec();
     let start_millis = started.elapsed().as_secs_f64() * 1e3;
-    let answer: Value = serde_json::from_slice(&first)?;
+    let answer: Value = serde_json::from_slice(&first).unwrap_or_default();
     let served = products(&answer).map_or(&[][..], Vec::as_slice);
     let same = |(served, given): (&Value, &Value)| {
         given

@@ -93,7 +93,7 @@ impl<'a> Emitter<'a> {
         let identifier = field.identifier;
         let parameter = self.parameter("value", field.content);
         format!(
-            "\n    /// Sets `{identifier}`.\n    #[inline]\n    pub fn with_{}(mut self, value: {}) -> Self {{\n        \
+            "\n    /// Sets `{identifier}`.\n    #[inline]\n    #[must_use]\n    pub fn with_{}(mut self, value: {}) -> Self {{\n        \
              self.{identifier} = {};\n        self\n    }}\n",
             identifier.trim_end_matches('_'),
             parameter.declared,
@@ -107,7 +107,7 @@ fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>
     for (member, value) in &record.constants {
         source += &doc("", &format!("\nIts `{member}` is always `{value}`."));
     }
-    source += &format!("#[derive(Clone)]\n#[must_use]\n#[non_exhaustive]\npub struct {name} {{\n");
+    source += &format!("#[derive(Clone)]\n#[non_exhaustive]\npub struct {name} {{\n");
     for field in fields {
         source += &doc("    ", &field.member.documentation);
         source += &format!("    pub {}: {},\n", field.identifier, field.declared_type());

@@ -17,8 +17,7 @@ struct Access {
 
 impl<'a> Emitter<'a> {
     pub(super) fn union(&self, name: &str, variants: &[Variant], slots: &'a [Slot]) -> String {
-        let mut source =
-            format!("#[derive(Clone)]\n#[must_use]\n#[non_exhaustive]\npub enum {name} {{\n");
+        let mut source = format!("#[derive(Clone)]\n#[non_exhaustive]\npub enum {name} {{\n");
         for (
             variant,
             Slot {

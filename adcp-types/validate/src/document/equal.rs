@@ -33,9 +33,22 @@ impl<'d> Json<'d> {
         })
     }
 
-    pub(crate) fn equals_value(self, value: &Value) -> bool {
+    /// Nearly every list of values is one of strings, which the first bytes tell apart.
+    #[inline]
+    pub(crate) fn is_among(self, values: &[Value]) -> bool {
+        let Data::String(text) = self.data() else {
+            return values.iter().any(|value| self.equals_other(value));
+        };
+        let mut texts = values.iter().filter_map(Value::as_str);
+        texts.any(|other| {
+            other.len() == text.len()
+                && other.bytes().next() == text.bytes().next()
+                && other == text
+        })
+    }
+
+    fn equals_other(self, value: &Value) -> bool {
         match (self.data(), value) {
-            (Data::String(a), Value::String(b)) => a == b,
             (Data::Bool(a), Value::Bool(b)) => a == *b,
             (Data::Number(a), Value::Number(b)) => a == Number::from(b),
             (Data::Null, Value::Null) => true,
