@@ -25,7 +25,7 @@ const OLD_CARD_PATH: &str = "/.well-known/agent.json";
 
 #[derive(Default)]
 pub(crate) struct Settings {
-    is_on: bool,
+    pub(crate) is_on: bool,
 }
 
 impl<A: Agent> Server<A> {

@@ -20,7 +20,7 @@ use crate::{Agent, Server};
 
 #[derive(Default)]
 pub(crate) struct Settings {
-    is_on: bool,
+    pub(crate) is_on: bool,
     origins: Vec<String>,
     /// The result of `tools/list`, made when it is first asked for.
     tools: OnceLock<Bytes>,

@@ -52,6 +52,20 @@ async fn the_public_half_of_the_key_is_served_and_brand_json_leads_to_it() {
 }
 
 #[tokio::test]
+async fn brand_json_has_an_entry_for_the_url_of_each_transport() {
+    let seller = Seller::start(memory().await, |server| {
+        server.webhooks(Webhooks::new()).a2a_0_3().mcp()
+    })
+    .await;
+    let jwks = format!("{PUBLIC_URL}/.well-known/jwks.json");
+    let entries = [("sales", ""), ("sales_compat", "/compat"), ("sales_mcp", "/mcp")].map(|(id, path)| {
+        json!({"type": "sales", "id": id, "url": format!("{PUBLIC_URL}{path}"), "jwks_uri": jwks})
+    });
+    let brand = seller.document("/.well-known/brand.json").await;
+    assert_eq!(brand, json!({"agents": entries}));
+}
+
+#[tokio::test]
 async fn a_rotated_key_is_published_before_it_signs_and_a_revoked_one_goes_at_once() {
     let seller = Seller::with_webhooks().await;
     let keys = SigningKeys::new(seller.database.clone());

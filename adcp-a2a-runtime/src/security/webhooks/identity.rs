@@ -48,7 +48,23 @@ async fn brand_json(State(core): State<Arc<Core>>, head: Parts) -> Response {
         .into_iter()
         .find(|(protocol, _)| serves(*protocol))
         .map_or("brand", |(_, kind)| kind);
-    Json(json!({"agents": [{"type": kind, "id": kind, "url": url, "jwks_uri": format!("{url}{JWKS_PATH}")}]})).into_response()
+    // A receiver picks the entry by the URL that it calls, which differs between transports.
+    let transports = [
+        (true, "", ""),
+        (core.compat.is_on, "_compat", "/compat"),
+        #[cfg(feature = "mcp")]
+        (core.mcp.is_on, "_mcp", "/mcp"),
+    ];
+    let served = transports.into_iter().filter(|(is_on, ..)| *is_on);
+    let agents = Value::from_iter(served.map(|(_, suffix, path)| {
+        json!({
+            "type": kind,
+            "id": format!("{kind}{suffix}"),
+            "url": format!("{url}{path}"),
+            "jwks_uri": format!("{url}{JWKS_PATH}"),
+        })
+    }));
+    Json(json!({"agents": agents})).into_response()
 }
 
 impl Sender {
