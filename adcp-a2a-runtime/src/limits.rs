@@ -59,7 +59,7 @@ pub struct Limits {
     pub rate_per_caller: Option<u32>,
     /// The push configs of one A2A Task. Default: 10.
     pub push_configs: usize,
-    /// The memory that holds finished reads for `GetTask`; the oldest go first. Default: 16 MiB.
+    /// The memory that holds finished reads for `GetTask`; the oldest go first. Default: 8 MiB.
     pub task_cache_bytes: usize,
     /// How long an A2A Task is kept after its last change. Default: 1 h.
     pub task_time: Duration,
@@ -87,7 +87,7 @@ impl Default for Limits {
             streams_per_caller: 256,
             rate_per_caller: Some(2000),
             push_configs: 10,
-            task_cache_bytes: 16 * MIB,
+            task_cache_bytes: 8 * MIB,
             task_time: Duration::from_secs(3600),
         }
     }

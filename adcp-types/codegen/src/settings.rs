@@ -31,10 +31,12 @@ pub(crate) const RESERVED: &[&str] = &[
     "AdcpError",
     "Agent",
     "Box",
+    "Caller",
     "CanAskForInput",
     "CanSubmit",
     "Client",
     "Context",
+    "Database",
     "Date",
     "Error",
     "ErrorCode",
@@ -51,8 +53,10 @@ pub(crate) const RESERVED: &[&str] = &[
     "Reply",
     "ReportsProgress",
     "Request",
+    "ResolvedAccount",
     "Result",
     "Server",
+    "StartError",
     "String",
     "Submitted",
     "Task",
@@ -60,6 +64,7 @@ pub(crate) const RESERVED: &[&str] = &[
     "Timestamp",
     "Value",
     "Vec",
+    "VendorExt",
 ];
 
 /// The schema that gives a response its `status`.

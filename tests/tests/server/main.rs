@@ -12,6 +12,7 @@ mod operations;
 mod pipeline;
 mod probe;
 mod push;
+mod readme;
 mod replicas;
 mod vectors;
 mod wire;

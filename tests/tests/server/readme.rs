@@ -1,0 +1,43 @@
+//! The README says what is so.
+
+use std::fs::read_to_string;
+use std::process::Command;
+
+use adcp_a2a_tests::agent::Process;
+use adcp_a2a_tests::workspace;
+use serde_json::Value;
+
+/// The README's code block that holds `text`, without its fences.
+fn block_with(text: &str) -> String {
+    let readme = read_to_string(workspace().join("README.md")).unwrap();
+    let block = readme
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .find(|block| block.contains(text));
+    block.unwrap().split_once('\n').unwrap().1.to_owned()
+}
+
+#[test]
+fn its_agent_is_the_minimal_example() {
+    let example = read_to_string(workspace().join("examples/minimal/src/main.rs")).unwrap();
+    assert_eq!(
+        block_with("#[adcp_agent"),
+        example.split_once("\n\n").unwrap().1
+    );
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn its_curl_call_gets_products() {
+    let seller = Process::seller(&["--token", "reader=a-token-for-the-readme"]);
+    let call = block_with("curl ").replace("http://127.0.0.1:8080", &seller.url);
+    let output = Command::new("sh")
+        .args(["-c", &call])
+        .env("TOKEN", "a-token-for-the-readme")
+        .output()
+        .unwrap();
+    let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let products = &answer["result"]["task"]["artifacts"][0]["parts"][0]["data"]["products"];
+    assert!(products[0]["product_id"].is_string(), "{answer}");
+}
