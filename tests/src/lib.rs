@@ -13,7 +13,10 @@ mod manual {
 /// The root of this checkout.
 pub fn workspace() -> PathBuf {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
-    tests.parent().expect("tests/ is in the workspace").to_owned()
+    tests
+        .parent()
+        .expect("tests/ is in the workspace")
+        .to_owned()
 }
 
 /// The folder of outside data and peer scripts, beside the checkout. Only ignored tests read it.
@@ -26,5 +29,7 @@ pub fn shared() -> PathBuf {
 /// Where the official SDKs are installed.
 pub fn peers() -> PathBuf {
     let folder = std::env::var_os("ADCP_PEERS");
-    folder.expect("set ADCP_PEERS to where peers/install.sh has installed the SDKs").into()
+    folder
+        .expect("set ADCP_PEERS to where peers/install.sh has installed the SDKs")
+        .into()
 }
