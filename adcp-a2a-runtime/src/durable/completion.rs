@@ -256,9 +256,13 @@ pub(crate) async fn force_completion(
         principal: principal.to_owned(),
     };
     loop {
-        let Some(task) = store.task(&key, true, true).await? else {
+        let Some(mut task) = store.task(&key, true, true).await? else {
             return Ok(Forced::NotFound);
         };
+        // The runner looks for the `context` that it put in the result, not for the request's.
+        if let (Some(detail), Some(context)) = (&mut task.detail, result.get("context")) {
+            detail.context = Some(context.to_string());
+        }
         let (status, stored) = (task.status.clone(), task.result.clone());
         let is_finished = task.completed_at.is_some();
         let open = Open::new(store.clone(), task)?;

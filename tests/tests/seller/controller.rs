@@ -222,8 +222,7 @@ async fn a_forced_answer_is_given_once_and_to_its_caller_alone() {
     );
 
     let complete = |id: &str| {
-        let result =
-            json!({"media_buy_id": id, "confirmed_at": END, "revision": 1, "packages": []});
+        let result = json!({"media_buy_id": id, "confirmed_at": END, "revision": 1, "packages": [], "context": {"own": 1}});
         shop.control(
             "force_task_completion",
             json!({"task_id": "chosen", "result": result}),
@@ -232,9 +231,10 @@ async fn a_forced_answer_is_given_once_and_to_its_caller_alone() {
     assert_eq!(complete("mb-1").await["previous_state"], "submitted");
     assert_eq!(complete("mb-1").await["previous_state"], "completed");
     assert_eq!(complete("mb-2").await["error"], "INVALID_TRANSITION");
+    let result = shop.outcome(&submitted).await["result"].take();
     assert_eq!(
-        shop.outcome(&submitted).await["result"]["media_buy_id"],
-        "mb-1"
+        (&result["media_buy_id"], &result["context"]),
+        (&json!("mb-1"), &json!({"own": 1}))
     );
 
     shop.control(
