@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use adcp_a2a_client::__private::needs_key;
 use adcp_a2a_client::{
-    Binding, Client, ClientError, Json, Outcome, Pending, Progress, RetryPolicy,
+    Binding, Client, ClientError, Outcome, Pending, ProgressReport, RetryPolicy, Untyped,
 };
 use adcp_types::Release;
 use serde_json::{Value, json};
@@ -184,7 +184,7 @@ impl Args {
         client: &Client,
         request: Value,
         display: &mut Display,
-    ) -> Result<Outcome<Json>, ClientError> {
+    ) -> Result<Outcome<Untyped>, ClientError> {
         let mut call = client.call_json(&self.task, request);
         if let Some(id) = &self.continues {
             call = call.continuing(&client.a2a_task(id).await?);
@@ -197,7 +197,7 @@ impl Args {
 
     async fn conclude(
         &self,
-        outcome: Outcome<Json>,
+        outcome: Outcome<Untyped>,
         display: &mut Display,
     ) -> Result<Exit, Failure> {
         let output = display.output;
@@ -250,7 +250,7 @@ impl Args {
 
     async fn await_result(
         &self,
-        pending: &Pending<Json>,
+        pending: &Pending<Untyped>,
         display: &mut Display,
     ) -> Result<Exit, Failure> {
         let timeout = self.agent.timeout.unwrap_or(Duration::MAX);
@@ -269,7 +269,7 @@ struct Display {
 }
 
 impl Display {
-    fn show(&mut self, progress: &Progress<Json>) {
+    fn show(&mut self, progress: &ProgressReport<Untyped>) {
         let line = if self.output.json {
             json!({"status": progress.status(), "message": progress.message(), "progress": progress.data()}).to_string()
         } else {

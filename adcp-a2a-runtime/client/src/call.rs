@@ -6,9 +6,9 @@ use adcp_a2a_wire::Task;
 use serde_json::Value;
 
 use crate::exchange::{Thread, Watcher};
-use crate::{A2aTask, Client, ClientError, Operation, Outcome, Progress, request};
+use crate::{A2aTask, Client, ClientError, Operation, Outcome, ProgressReport, request};
 
-type OnProgress<'a, T> = Box<dyn FnMut(Progress<T>) + Send + 'a>;
+type OnProgress<'a, T> = Box<dyn FnMut(ProgressReport<T>) + Send + 'a>;
 
 pub(crate) enum Start {
     Send(Value),
@@ -46,7 +46,7 @@ impl<'a, T: Operation> Call<'a, T> {
 
     /// Streams the call, and tells `on_progress` of each update while the handler runs. The first
     /// has the A2A Task's id, with which to cancel. An agent that can't stream is called plainly.
-    pub fn on_progress(mut self, on_progress: impl FnMut(Progress<T>) + Send + 'a) -> Self {
+    pub fn on_progress(mut self, on_progress: impl FnMut(ProgressReport<T>) + Send + 'a) -> Self {
         self.on_progress = Some(Box::new(on_progress));
         self
     }
@@ -95,7 +95,7 @@ impl<'a, T: Operation> Call<'a, T> {
         let contract = client.contract(&task);
         let mut watcher = on_progress.map(|mut on_progress| {
             let contract = contract.clone();
-            move |task: &Task| on_progress(Progress::of_task(&contract, task))
+            move |task: &Task| on_progress(ProgressReport::of_task(&contract, task))
         });
         let watcher = watcher.as_mut().map(|watcher| watcher as &mut Watcher<'_>);
         match start {

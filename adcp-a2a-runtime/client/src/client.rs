@@ -12,7 +12,7 @@ use crate::call::Start;
 use crate::channel::Channel;
 use crate::negotiate::Terms;
 use crate::request::Contract;
-use crate::{Binding, Call, Card, ClientError, Json, Operation, Pending, RetryPolicy};
+use crate::{Binding, Call, Card, ClientError, Operation, Pending, RetryPolicy, Untyped};
 
 /// A connection to one agent. Clones are cheap, and share it.
 #[derive(Clone)]
@@ -47,7 +47,7 @@ impl Client {
 
     /// Sends JSON to a skill. An AdCP task is treated as by [`call`](Self::call), and gets a fresh
     /// idempotency key if it needs one and has none. Any other skill's JSON goes unchecked.
-    pub fn call_json(&self, skill: &str, input: Value) -> Call<'_, Json> {
+    pub fn call_json(&self, skill: &str, input: Value) -> Call<'_, Untyped> {
         Call::new(self, skill, Start::Send(input))
     }
 
@@ -57,7 +57,7 @@ impl Client {
     }
 
     /// Like [`resume`](Self::resume), for a task that is named at run time.
-    pub fn resume_json(&self, task: &str, task_id: impl Into<String>) -> Pending<Json> {
+    pub fn resume_json(&self, task: &str, task_id: impl Into<String>) -> Pending<Untyped> {
         Pending::new(self, self.contract(task), task_id.into())
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::ClientError;
 use crate::answer::Checked;
 
-/// What a call does: a marker from `types::tasks`, or [`Json`]. It can't be implemented elsewhere.
+/// What a call does: a marker from `types::tasks`, or [`Untyped`]. It can't be implemented elsewhere.
 pub trait Operation: 'static {
     /// What is sent.
     type Request;
@@ -24,9 +24,9 @@ pub trait Operation: 'static {
 /// Any task or custom skill, named at run time, with JSON in place of its types.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Json;
+pub struct Untyped;
 
-impl Operation for Json {
+impl Operation for Untyped {
     type Request = Value;
     type Response = Value;
 

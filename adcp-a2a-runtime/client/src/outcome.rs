@@ -134,7 +134,7 @@ pub struct AuthChallenge {
 
 /// News of work that has not finished.
 #[derive(Debug)]
-pub struct Progress<T> {
+pub struct ProgressReport<T> {
     status: String,
     a2a_task_id: Option<String>,
     message: Option<String>,
@@ -142,7 +142,7 @@ pub struct Progress<T> {
     operation: PhantomData<fn() -> T>,
 }
 
-impl<T> Progress<T> {
+impl<T> ProgressReport<T> {
     pub(crate) fn of_task(contract: &Contract, task: &Task) -> Self {
         let parts = task
             .status
@@ -202,7 +202,7 @@ impl<T> Progress<T> {
     }
 }
 
-impl<T: ReportsProgress> Progress<T> {
+impl<T: ReportsProgress> ProgressReport<T> {
     /// The whole report.
     pub fn details(&self) -> Option<T::Progress> {
         Payload::from_json(self.data()?).ok()

@@ -11,7 +11,7 @@ use crate::answer::{self, Answer};
 use crate::exchange::Thread;
 use crate::request::{self, Contract, POLL};
 use crate::retry::{Transient, poll_pauses};
-use crate::{Client, ClientError, Operation, Progress};
+use crate::{Client, ClientError, Operation, ProgressReport};
 
 /// Work that an agent has accepted and will finish later. Dropping the handle cancels nothing.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub struct Pending<T> {
 #[non_exhaustive]
 pub enum Status<T: Operation> {
     /// The work goes on.
-    Open(Progress<T>),
+    Open(ProgressReport<T>),
     /// The work has ended with this response.
     Completed(T::Response),
 }
@@ -105,7 +105,7 @@ impl<T: Operation> Pending<T> {
     pub async fn wait_with(
         &self,
         timeout: Duration,
-        mut on_progress: impl FnMut(Progress<T>),
+        mut on_progress: impl FnMut(ProgressReport<T>),
     ) -> Result<T::Response, ClientError> {
         let mut last_error = None;
         let polls = async {
@@ -206,7 +206,7 @@ impl<T: Operation> Pending<T> {
                     Err(error) => Err(error),
                 }
             }
-            _ => Ok(Status::Open(Progress::of_poll(&poll))),
+            _ => Ok(Status::Open(ProgressReport::of_poll(&poll))),
         }
     }
 }

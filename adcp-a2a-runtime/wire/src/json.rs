@@ -19,6 +19,9 @@ pub fn parse_json(json: &[u8]) -> serde_json::Result<Value> {
 
 /// Whether any object has the key that serde_json reserves, however it is escaped.
 pub fn has_reserved_key(json: &[u8]) -> bool {
+    if !json.contains(&b'$') && !json.contains(&b'\\') {
+        return false;
+    }
     let mut rest = json;
     while let Some(start) = rest.iter().position(|byte| *byte == b'"') {
         let mut end = start + 1;

@@ -7,6 +7,7 @@ use crate::{Message, Object, Part};
 
 /// The state of an A2A Task. That of a submitted AdCP operation is a separate matter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TaskState {
     /// Not set.
     #[default]
@@ -76,6 +77,7 @@ impl TaskState {
     }
 
     /// Reads either name. Gives nothing for an unspecified or unknown state.
+    #[doc(hidden)]
     pub fn from_name(name: &str) -> Option<Self> {
         let name = name.strip_prefix("TASK_STATE_").unwrap_or(name);
         let name = name.to_ascii_lowercase().replace('_', "-");

@@ -288,6 +288,21 @@ async fn tasks_shows_members_and_feature() {
 }
 
 #[tokio::test]
+async fn tasks_shows_a_type_that_a_task_names() {
+    for name in ["Property List", "PropertyList"] {
+        let shown = cli(&["tasks", name, "--json"], "").await.exits(0).json();
+        let members = shown["members"].as_array().unwrap();
+        let id = json!({"name": "list_id", "required": true, "type": "string"});
+        assert!(members.contains(&id), "{shown}");
+    }
+    let shown = cli(&["tasks", "Delivery Type", "--json"], "")
+        .await
+        .exits(0)
+        .json();
+    assert_eq!(shown["values"], json!(["guaranteed", "non_guaranteed"]));
+}
+
+#[tokio::test]
 async fn every_task_is_listed_and_its_handler_is_one_that_compiles() {
     let compiled = include_str!(concat!(env!("OUT_DIR"), "/pasted_handlers.rs"));
     let tasks: Vec<Value> =

@@ -191,7 +191,7 @@ async fn a_question_is_answered_and_the_submitted_buy_resumed() {
 async fn typed_progress_arrives_while_the_handler_runs() {
     on_both_bindings(async |Fixture { client, shop, .. }| {
         // The handler can't return until its report has been heard.
-        let open_gate = |progress: adcp_a2a_runtime::client::Progress<tasks::GetProducts>| {
+        let open_gate = |progress: adcp_a2a_runtime::client::ProgressReport<tasks::GetProducts>| {
             if progress
                 .details()
                 .is_some_and(|working| working.percentage == Some(40.0))

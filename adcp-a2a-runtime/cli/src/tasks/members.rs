@@ -25,6 +25,26 @@ pub(super) fn of(path: &str) -> Vec<(String, Member)> {
     members
 }
 
+/// The title and path of the schema with this path, or this title in any case and spacing.
+pub(super) fn titled(name: &str) -> Option<(String, &'static str)> {
+    let letters = |text: &str| {
+        // A title's parenthesis is a remark, and not in the name of its Rust type.
+        let name = text.split('(').next().unwrap_or(text);
+        name.replace([' ', '-'], "").to_lowercase()
+    };
+    let wanted = letters(name);
+    Release::LATEST.paths().find_map(|path| {
+        let (_, schema) = resolve("", path);
+        let title = schema["title"].as_str()?;
+        (letters(title) == wanted || path == name).then(|| (title.to_owned(), path))
+    })
+}
+
+/// The values of the schema at `path`, if it is an enumeration.
+pub(super) fn values(path: &str) -> Vec<Value> {
+    items(&resolve("", path).1["enum"]).cloned().collect()
+}
+
 /// Follows a reference, and returns the file that it leads to with the schema there.
 fn resolve(from: &str, reference: &str) -> (String, Value) {
     let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));

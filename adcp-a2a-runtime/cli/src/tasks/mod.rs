@@ -11,13 +11,19 @@ use crate::output::Output;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The task to show, such as get_products
+    /// The task to show, such as get_products, or a type that one names, such as Product
     task: Option<String>,
 }
 
 pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
     match args.task {
-        Some(name) => show(find(&name)?, output),
+        Some(name) => match find(&name) {
+            Ok(task) => show(task, output),
+            Err(unknown) => {
+                let (title, path) = members::titled(&name).ok_or(unknown)?;
+                show_type(&title, path, output)
+            }
+        },
         None => list(output),
     }
     .map(|()| Exit::Success)
@@ -92,6 +98,33 @@ fn list(output: Output) -> Result<(), Failure> {
     output.either(&tasks.into_iter().map(facts).collect(), &text)
 }
 
+/// Adds a line to `text` for each member of the schema at `path`, and returns them as JSON.
+fn list_members(path: &str, text: &mut String) -> Vec<Value> {
+    let members = members::of(path);
+    let width = members
+        .iter()
+        .map(|(name, _)| name.len())
+        .max()
+        .unwrap_or(0);
+    let mut listed = Vec::new();
+    for (name, member) in members {
+        let need = if member.is_required { "required" } else { "" };
+        text.push_str(format!("  {name:<width$}  {need:<8}  {}", member.shape).trim_end());
+        text.push('\n');
+        listed.push(json!({"name": name, "required": member.is_required, "type": member.shape}));
+    }
+    listed
+}
+
+fn show_type(title: &str, path: &str, output: Output) -> Result<(), Failure> {
+    let mut text = format!("{title}: {path}\n");
+    let members = list_members(path, &mut text);
+    let values = members::values(path);
+    text.extend(values.iter().map(|value| format!("  {value}\n")));
+    let json = json!({"title": title, "schema": path, "members": members, "values": values});
+    output.either(&json, &text)
+}
+
 fn show(task: &TaskInfo, output: Output) -> Result<(), Failure> {
     let mut json = facts(task);
     let feature = task.feature.unwrap_or("none needed");
@@ -104,28 +137,16 @@ fn show(task: &TaskInfo, output: Output) -> Result<(), Failure> {
         ("request", "Request", task.request_schema),
         ("response", "Response", task.response_schema),
     ] {
-        let members = members::of(path);
         let type_name = format!("{}{suffix}", task.type_name);
-        let width = members
-            .iter()
-            .map(|(name, _)| name.len())
-            .max()
-            .unwrap_or(0);
         text += &format!("\n{type_name}\n");
-        let mut listed = Vec::new();
-        for (name, member) in members {
-            let need = if member.is_required { "required" } else { "" };
-            text += format!("  {name:<width$}  {need:<8}  {}", member.shape).trim_end();
-            text.push('\n');
-            listed
-                .push(json!({"name": name, "required": member.is_required, "type": member.shape}));
-        }
+        let listed = list_members(path, &mut text);
         json[side] = json!({"type": type_name, "members": listed});
     }
 
     let handler = handler::handler(task);
     text += &format!(
-        "\nPaste this beside `use adcp_a2a_runtime::prelude::*;`, and add {} to the agent's skills(...).\n\
+        "\nFor a type named above, run `adcp-a2a tasks \"TYPE\"`.\n\
+         \nPaste this beside `use adcp_a2a_runtime::prelude::*;`, and add {} to the agent's skills(...).\n\
          To reach the agent's state, put `cx: Context<YourAgent>` before the request.\n\n{handler}",
         task.name
     );
