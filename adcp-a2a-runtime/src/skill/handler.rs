@@ -20,7 +20,7 @@ pub type SkillFuture = BoxFuture<'static, Result<Answer, AdcpError>>;
 /// Starts a skill whose `cx` parameter has the type `C`, which is `()` if it has none.
 ///
 /// An agent calls `serve`. Method lookup finds the checked one when `C` is a [`Context`], and
-/// otherwise falls through to [`Unchecked`]: such a skill either takes no state, or has had its
+/// otherwise falls through to `Unchecked`: such a skill either takes no state, or has had its
 /// parameter refused already, and must not be refused a second time.
 pub struct Handler<C> {
     unchecked: Unchecked,
