@@ -31,7 +31,7 @@ use crate::{Agent, Context, Server};
 /// use adcp_a2a_runtime::Json;
 ///
 /// # fn add<A: Agent>(server: Server<A>) -> Server<A> {
-/// let controller = TestController::new().seed_product(|cx, product| async move {
+/// let controller = TestController::<A>::new().seed_product(|cx, product| async move {
 ///     let sql = "INSERT INTO test_products VALUES ($1, $2, $3)
 ///                ON CONFLICT (principal, id) DO UPDATE SET body = excluded.body";
 ///     let (principal, id) = (cx.caller().principal(), product.product_id.as_str());
