@@ -1,6 +1,5 @@
 //! The skills that a server dispatches to.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use adcp_types::validation::{Kind, Schema};
@@ -38,8 +37,6 @@ pub(crate) struct Skill {
     pub(crate) may_defer: bool,
     pub(crate) public: bool,
     pub(crate) handler: Handler,
-    /// The length of the last response.
-    pub(crate) response_size: AtomicUsize,
     /// By release and kind, each compiled at its first use.
     schemas: [[OnceLock<Option<Schema>>; KINDS.len()]; Release::ALL.len()],
 }
@@ -62,7 +59,6 @@ impl Skill {
             may_defer: info.may_defer,
             public: info.id == CAPABILITIES,
             handler,
-            response_size: AtomicUsize::new(0),
             schemas: Default::default(),
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod nested;
+pub mod outside;
 
 use std::path::{Path, PathBuf};
 

@@ -121,8 +121,11 @@ pub(crate) fn check_parts(json: &str, limits: &Limits) -> Result<(), Refusal> {
     struct Parts {
         parts: Vec<IgnoredAny>,
     }
-    if serde_json::from_str(json)
-        .is_ok_and(|params: Params| params.message.parts.len() > limits.parts)
+    // Parts are separated by commas, so a short request needs no reading.
+    let commas = json.bytes().filter(|byte| *byte == b',').count();
+    if commas >= limits.parts
+        && serde_json::from_str(json)
+            .is_ok_and(|params: Params| params.message.parts.len() > limits.parts)
     {
         let message = format!("a message has at most {} parts (limit parts)", limits.parts);
         return Err(Refusal::invalid_params("message.parts", message));

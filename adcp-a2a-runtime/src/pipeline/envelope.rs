@@ -1,7 +1,5 @@
 //! Puts the envelope on an answer, checks the whole against its schema, and writes it once.
 
-use std::sync::atomic::Ordering;
-
 use adcp_a2a_wire::Data;
 use adcp_types::validation::{Document, Issues, Kind, Schema};
 use adcp_types::{AdcpError, ErrorCode, Payload, Release};
@@ -93,7 +91,7 @@ pub(crate) fn replay(call: &Call, stored: &[u8]) -> Result<Outcome, AdcpError> {
     }
     Ok(Outcome {
         is_replay: true,
-        ..Outcome::new(outcome, serialise(call, &document))
+        ..Outcome::new(outcome, serialise(&document))
     })
 }
 
@@ -109,7 +107,13 @@ pub(crate) fn report_progress(call: &Call, task: &str, progress: &dyn Payload) {
         );
         return;
     }
-    match write(call, Kind::Working, Body::Json(progress.to_json())) {
+    let written = if call.release == Release::LATEST {
+        schema_of(call, Kind::Working)
+            .and_then(|schema| finish(call, Kind::Working, schema, progress.to_document()))
+    } else {
+        write(call, Kind::Working, Body::Json(progress.to_json()))
+    };
+    match written {
         Ok(json) => reports.add(None, Some(Data::from_json(json))),
         Err(error) => super::log_cause(&error),
     }
@@ -136,7 +140,15 @@ fn write(call: &Call, kind: Kind, mut body: Body) -> Result<Bytes, AdcpError> {
     if call.release != Release::LATEST {
         body = Body::Json(releases::downgrade(call, kind, body.into_value())?);
     }
-    let mut document = body.to_document();
+    finish(call, kind, schema, body.to_document())
+}
+
+fn finish<'a>(
+    call: &'a Call,
+    kind: Kind,
+    schema: &Schema,
+    mut document: Document<'a>,
+) -> Result<Bytes, AdcpError> {
     if matches!(kind, Kind::Response) {
         stamp_status(&mut document, call, schema)?;
     } else if kind == Kind::InputRequired && schema.admits("status", &"input-required".into()) {
@@ -155,7 +167,7 @@ fn write(call: &Call, kind: Kind, mut body: Body) -> Result<Bytes, AdcpError> {
     schema
         .check(&document)
         .map_err(|issues| invalid_response(call, &issues))?;
-    Ok(serialise(call, &document))
+    Ok(serialise(&document))
 }
 
 fn schema_of(call: &Call, kind: Kind) -> Result<&Schema, AdcpError> {
@@ -217,12 +229,9 @@ fn invalid_response(call: &Call, issues: &Issues) -> AdcpError {
     }
 }
 
-fn serialise(call: &Call, document: &Document<'_>) -> Bytes {
-    // Responses of one skill are much alike in size, so the last one spares the buffer its growth.
-    let usual_size = &call.skill.response_size;
-    let mut json = Vec::with_capacity(usual_size.load(Ordering::Relaxed) + 64);
+fn serialise(document: &Document<'_>) -> Bytes {
+    let mut json = Vec::new();
     document.write(&mut json);
-    usual_size.store(json.len(), Ordering::Relaxed);
     // The cache of finished reads counts lengths, so no spare capacity may hide behind them.
     json.into_boxed_slice().into()
 }

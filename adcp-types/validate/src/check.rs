@@ -14,14 +14,18 @@ impl Node {
             Data::Object { keys } => !keys,
             _ => 0,
         };
-        self.rules
-            .iter()
-            .all(|rule| rule.guard & missing != 0 || rule.check.accepts(json))
+        for rule in &self.rules {
+            if rule.guard & missing == 0 && !rule.check.accepts(json) {
+                return false;
+            }
+        }
+        true
     }
 }
 
 impl Check {
-    #[inline]
+    // Most checks cost less than the call would.
+    #[inline(always)]
     pub(crate) fn accepts(&self, json: Json<'_>) -> bool {
         match (self, json.data()) {
             (Self::Ref(reference), _) => reference.target().accepts(json),

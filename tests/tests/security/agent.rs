@@ -176,15 +176,6 @@ pub(crate) async fn outbox_size(database: &Database) -> i64 {
 
 /// A new, empty database on the server at `ADCP_TEST_POSTGRES`.
 pub(crate) async fn postgres() -> Database {
-    let admin = std::env::var("ADCP_TEST_POSTGRES").unwrap();
-    let name = format!("security_{}", uuid::Uuid::new_v4().simple());
-    Database::open(&admin)
-        .await
-        .unwrap()
-        .execute(&format!("CREATE DATABASE {name}"), &[])
-        .await
-        .unwrap();
-    Database::open(&format!("{}/{name}", admin.rsplit_once('/').unwrap().0))
-        .await
-        .unwrap()
+    let url = adcp_a2a_tests::outside::fresh_database().await;
+    Database::open(&url).await.unwrap()
 }

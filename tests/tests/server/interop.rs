@@ -1,41 +1,13 @@
 //! The official A2A SDKs against the example seller.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use adcp_a2a_tests::agent::binary;
-use adcp_a2a_tests::{peers, shared, workspace};
+use adcp_a2a_tests::outside::run_peer;
+use adcp_a2a_tests::{peers, workspace};
 use serde_json::{Value, json};
 
-/// Starts the seller, and runs the rest of the arguments with its URL and a token. The network
-/// namespace is new, so the port is free.
-const WITH_SELLER: &str = r#"
-    "$0" --listen 127.0.0.1:4001 --token peer=token >&2 &
-    trap 'kill $!' EXIT
-    curl -sf -o /dev/null --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:4001/readyz
-    "$@" http://127.0.0.1:4001 token
-"#;
-
 fn run(interpreter: &Path, script: &Path) -> Value {
-    let directory = tempfile::tempdir().unwrap();
-    // Node looks for packages beside the script.
-    let copy = directory.path().join(script.file_name().unwrap());
-    std::fs::copy(script, &copy).unwrap();
-    std::os::unix::fs::symlink(
-        peers().join("a2a/node_modules"),
-        directory.path().join("node_modules"),
-    )
-    .unwrap();
-    let output = Command::new(shared().join("peers/offline.sh"))
-        .args(["sh", "-c", WITH_SELLER])
-        .args([&binary("example-seller"), interpreter, &copy])
-        .current_dir(directory.path())
-        .output()
-        .unwrap();
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{stdout}\n{stderr}");
-    serde_json::from_str(&stdout).unwrap()
+    run_peer("a2a", interpreter, script, r#""$@" $url token"#).remove(0)
 }
 
 fn python() -> PathBuf {

@@ -2,26 +2,15 @@
 
 use std::sync::atomic::Ordering;
 
-use adcp_a2a_runtime::{Database, Webhooks};
+use adcp_a2a_runtime::Webhooks;
 use adcp_a2a_tests::agent::{data, message};
+use adcp_a2a_tests::outside::fresh_database;
 use serde_json::json;
 
 use crate::lifecycle::continuation;
 use crate::probe::{Served, begin, brief, buy, counts, reaches, serve_with};
 use crate::push::Receiver;
 use crate::wire::{Stream, assert_error, outline};
-
-async fn fresh_database() -> String {
-    let admin = std::env::var("ADCP_TEST_POSTGRES").unwrap();
-    let name = format!("replicas_{}", uuid::Uuid::new_v4().simple());
-    Database::open(&admin)
-        .await
-        .unwrap()
-        .execute(&format!("CREATE DATABASE {name}"), &[])
-        .await
-        .unwrap();
-    format!("{}/{name}", admin.rsplit_once('/').unwrap().0)
-}
 
 fn replica(database: &str) -> Served {
     serve_with(|server| {

@@ -8,8 +8,8 @@ use super::{Data, Document, Json, Number};
 impl Document<'_> {
     /// Appends the document's compact JSON to `out`.
     pub fn write(&self, out: &mut Vec<u8>) {
-        // A typical value of an AdCP payload takes about 30 bytes, with its name.
-        out.reserve(self.entries.len() * 32);
+        // A typical value of an AdCP payload takes 30 to 35 bytes, with its name.
+        out.reserve(self.entries.len() * 40);
         write_value(self.root(), &self.verbatim, out);
     }
 }
