@@ -16,9 +16,12 @@ fn data() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared/data")
 }
 
-/// Each task's requests and responses, with their labels.
-fn corpus() -> Vec<(String, Kind, Vec<(bool, Value)>)> {
-    let mut groups: BTreeMap<(String, bool), Vec<(bool, Value)>> = BTreeMap::new();
+/// Payloads, each with its label.
+type Cases = Vec<(bool, Value)>;
+
+/// Each task's requests and responses.
+fn corpus() -> Vec<(String, Kind, Cases)> {
+    let mut groups: BTreeMap<(String, bool), Cases> = BTreeMap::new();
     for name in ["documentation", "storyboards", "generated"] {
         let text = std::fs::read_to_string(data().join(format!("corpus/{name}.jsonl"))).unwrap();
         for line in text.lines() {
