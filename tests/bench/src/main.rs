@@ -29,7 +29,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_value = "reads,buys,builds")]
     parts: Vec<Part>,
     /// How often each server is started and measured
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
     /// How long each measurement lasts, after a warm-up of the same length
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=600))]
