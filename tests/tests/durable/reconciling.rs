@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{CompletionError, Limits, UnresolvedClaim};
+use adcp_a2a_tests::agent::A2a;
+use serde_json::json;
 
 use crate::shop::*;
 
@@ -11,6 +13,7 @@ on_both!(
     a_transactional_skill_leaves_no_doubt,
     an_unknown_outcome_keeps_the_claim_until_it_is_released,
     a_reconciled_claim_replays,
+    a_custom_skill_is_reconciled_too,
 );
 
 const MISHAPS: [&str; 4] = ["panic", "invalid", "unknown", "bad-sql"];
@@ -81,6 +84,8 @@ async fn a_reconciled_claim_replays(url: &str) {
         .complete::<tasks::CreateMediaBuy>(typed(found.clone()))
         .await;
     assert!(matches!(mistyped, Err(CompletionError::OtherTask(task)) if task == ELSEWHERE));
+    let unchecked = only_claim(url).await.complete_custom(&found).await;
+    assert!(matches!(unchecked, Err(CompletionError::OtherTask(task)) if task == ELSEWHERE));
     let mut invalid = found.clone();
     invalid["revision"] = 0.into();
     let invalid = only_claim(url)
@@ -111,4 +116,43 @@ async fn a_reconciled_claim_replays(url: &str) {
         replay["replayed"] == true && replay["adcp_error"]["recovery"] == "terminal",
         "{replay}"
     );
+}
+
+/// Holds inventory.
+#[adcp_agent(name = "Desk", skills(crate::shop::get_adcp_capabilities, acme_hold))]
+struct Desk;
+
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+struct Hold {
+    product_id: String,
+}
+
+/// Never learns whether the hold was placed.
+#[adcp_skill(custom, mutating)]
+async fn acme_hold(cx: Context<Desk>, _: Hold) -> Result<Hold, AdcpError> {
+    Err(cx.outcome_unknown("the ad server didn't answer"))
+}
+
+async fn a_custom_skill_is_reconciled_too(url: &str) {
+    let server = Server::new(Desk).bearer_token("acme", "acme-token");
+    let router = server.database(url).router().await.unwrap();
+    let acme = A2a::new(&serve(router).await, Some("acme-token"));
+    let request = json!({
+        "idempotency_key": "hold-0123456789abcdef",
+        "product_id": "ctv",
+        "context": {"trace": 1},
+    });
+    acme.call("acme_hold", request.clone()).await;
+
+    let bare = only_claim(url).await.complete_custom(&"held").await;
+    assert!(matches!(bare, Err(CompletionError::Invalid(_))));
+    let held = Hold {
+        product_id: "ctv".to_owned(),
+    };
+    only_claim(url).await.complete_custom(&held).await.unwrap();
+    let replay = acme.call("acme_hold", request).await;
+    assert_eq!(verdict(&replay), "completed");
+    assert_eq!(replay["product_id"], "ctv");
+    assert_eq!(replay["replayed"], true);
+    assert_eq!(replay["context"], json!({"trace": 1}));
 }

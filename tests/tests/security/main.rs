@@ -1,6 +1,7 @@
 //! Signatures, tokens and webhooks, through a running agent.
 
 mod agent;
+mod command_line;
 mod hook;
 mod interop;
 mod jwt;
