@@ -132,6 +132,13 @@ impl From<ClientError> for Failure {
     }
 }
 
+/// A connection also fails for an unknown host or a bad certificate, where the cause says enough.
+fn was_refused(error: &dyn std::error::Error) -> bool {
+    std::iter::successors(error.source(), |cause| (*cause).source())
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|cause| cause.kind() == std::io::ErrorKind::ConnectionRefused)
+}
+
 fn hint(error: &ClientError) -> Option<String> {
     Some(match error {
         ClientError::Signature(_) => {
@@ -140,7 +147,9 @@ fn hint(error: &ClientError) -> Option<String> {
         error if lacks_credentials(error) => {
             "give a valid token with --token, or in ADCP_TOKEN".into()
         }
-        ClientError::Connect { .. } => "is the agent running at that address?".into(),
+        ClientError::Connect { .. } if was_refused(error) => {
+            "is the agent running at that address?".into()
+        }
         ClientError::NoIdempotency(_) => "--allow-unprotected-writes sends it all the same".into(),
         ClientError::InvalidRequest { task, .. } => {
             format!("`adcp-a2a tasks {task}` shows its members")

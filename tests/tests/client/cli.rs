@@ -56,6 +56,11 @@ async fn card_says_what_is_wrong() {
         .await
         .exits(2)
         .says("http://");
+    let not_tls = cli(&["card", &agent.url.replace("http:", "https:")], "")
+        .await
+        .exits(3)
+        .says("could not connect");
+    assert!(!not_tls.stderr.contains("running"), "{}", not_tls.stderr);
 
     // Bound, so that nobody else has the port, but not listening.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
