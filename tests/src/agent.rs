@@ -21,16 +21,7 @@ pub fn binary(name: &str) -> PathBuf {
     let build = || {
         // `--workspace` keeps the features of the test build, so that no dependency is built twice.
         let mut cargo = Command::new(env!("CARGO"));
-        // Some build scripts run again when these change, and cargo has set them for this test.
-        for (variable, _) in std::env::vars_os() {
-            let name = variable.to_string_lossy();
-            if ["CARGO_MANIFEST_", "CARGO_PKG_", "OUT_DIR"]
-                .iter()
-                .any(|start| name.starts_with(start))
-            {
-                cargo.env_remove(&variable);
-            }
-        }
+        crate::cargo_env::remove_package_variables(&mut cargo);
         let output = cargo
             .args([
                 "build",

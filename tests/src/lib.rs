@@ -1,6 +1,7 @@
 //! What the end-to-end, conformance and interop tests share.
 
 pub mod agent;
+mod cargo_env;
 pub mod nested;
 pub mod outside;
 

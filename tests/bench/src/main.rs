@@ -4,6 +4,9 @@
 
 mod builds;
 mod buys;
+// By path, as depending on the tests' crate would build the whole runtime once more.
+#[path = "../../src/cargo_env.rs"]
+mod cargo_env;
 mod chart;
 mod contender;
 mod http;
@@ -56,13 +59,7 @@ fn workspace() -> &'static Path {
 fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.current_dir(workspace());
-    // `cargo run` sets these, and ring's build script runs again whenever they differ.
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(&name);
-        }
-    }
+    cargo_env::remove_package_variables(&mut cargo);
     cargo
 }
 
