@@ -6,7 +6,7 @@ mod writer;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rusqlite::types::ValueRef;
+use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ErrorCode};
 use tempfile::TempDir;
 use tokio::sync::Semaphore;
@@ -169,7 +169,9 @@ fn bind(
             SqlValue::Text(text) => ValueRef::Text(text.as_bytes()),
             SqlValue::Bytes(bytes) => ValueRef::Blob(bytes),
         };
-        prepared.raw_bind_parameter(place, value).map_err(failure)?;
+        prepared
+            .raw_bind_parameter(place, ToSqlOutput::Borrowed(value))
+            .map_err(failure)?;
     }
     Ok(())
 }
