@@ -19,13 +19,15 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 pub fn binary(name: &str) -> PathBuf {
     static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let build = || {
-        // `--workspace` keeps the features of the test build, so that no dependency is built twice.
+        // Only a build of the whole workspace with a test in it has the features of the test build.
+        // With any others, the generated types and all above them would be compiled again.
         let mut cargo = Command::new(env!("CARGO"));
         crate::cargo_env::remove_package_variables(&mut cargo);
         let output = cargo
             .args([
                 "build",
                 "--workspace",
+                "--test=import",
                 "--message-format=json-render-diagnostics",
                 "--bin",
                 name,
@@ -42,7 +44,8 @@ pub fn binary(name: &str) -> PathBuf {
             .into_iter::<Value>()
             .flatten();
         messages
-            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .find(|message| message["target"]["name"] == name && message["executable"].is_string())
+            .and_then(|message| message["executable"].as_str().map(PathBuf::from))
             .unwrap()
     };
     BUILT
