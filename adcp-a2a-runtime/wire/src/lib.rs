@@ -25,7 +25,7 @@ pub use card::{
 };
 pub use data::Data;
 pub use error::{A2aError, ErrorKind};
-pub use json::{has_reserved_key, parse_json};
+pub use json::{AmbiguousMember, Shape, check_members, has_reserved_key, parse_json};
 pub use message::{Content, Message, Part, Role};
 pub use method::Method;
 pub use params::{

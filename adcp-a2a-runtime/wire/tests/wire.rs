@@ -273,3 +273,78 @@ proptest! {
         prop_assert!(extract::error(&json).is_none_or(|error| error["code"].is_string()));
     }
 }
+
+#[test]
+fn a_member_given_twice_is_refused_by_name() {
+    let cases = [
+        (r#"{"budget":6000,"budget":900000}"#, "/budget", 1),
+        (r#"{"a":1,"b":{"a":1},"\u0061":1}"#, "/a", 1),
+        (
+            "{\"p\":[1,{},{\"a/b\":1,\"c\":[],\n\"a/b\":1}]}",
+            "/p/2/a~1b",
+            2,
+        ),
+    ];
+    for (json, pointer, line) in cases {
+        let message = parse_json(json.as_bytes()).unwrap_err().to_string();
+        assert_eq!(
+            message,
+            format!("the member {pointer} is given twice, at line {line}")
+        );
+    }
+    assert!(parse_json(br#"[{"a":{"a":"a"},"b":"\"a\":"},{"a":1}]"#).is_ok());
+}
+
+fn tricky_json() -> impl Strategy<Value = Value> {
+    let text = r#"[\[\]{}"\\aé,: ]{0,6}"#;
+    let leaf = prop_oneof![
+        text.prop_map(Value::String),
+        any::<Option<i8>>().prop_map(Value::from)
+    ];
+    leaf.prop_recursive(6, 48, 4, move |inner| {
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Value::Array),
+            vec((text, inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+/// The depth, the objects and the values.
+fn measured_by_walking(value: &Value) -> (usize, usize, usize) {
+    let children: Vec<_> = match value {
+        Value::Array(items) => items.iter().map(measured_by_walking).collect(),
+        Value::Object(members) => members.values().map(measured_by_walking).collect(),
+        _ => return (0, 0, 1),
+    };
+    let own = (1, usize::from(value.is_object()), 1);
+    children.iter().fold(own, |sum, child| {
+        (sum.0.max(child.0 + 1), sum.1 + child.1, sum.2 + child.2)
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn brackets_inside_strings_do_not_count(value in tricky_json()) {
+        let shape = Shape::of(format!("{value:#}").as_bytes());
+        prop_assert_eq!((shape.nesting, shape.objects, shape.values), measured_by_walking(&value));
+    }
+
+    #[test]
+    fn only_a_repeated_name_is_ambiguous(name in "[a\"\\\\é]{0,3}", value in tricky_json()) {
+        let name = json!(name);
+        let once = format!("[{{{name}:{value},\"other\":{value}}}]");
+        let twice = format!("[{{{name}:{value},\"other\":1,{name}:1}}]");
+        prop_assert_eq!(check_members(once.as_bytes()), Ok(()));
+        prop_assert!(check_members(twice.as_bytes()).is_err());
+    }
+
+    #[test]
+    fn broken_text_is_measured_and_never_parsed(text in r#"[\[\]{}"\\a,: ]{0,24}"#) {
+        prop_assert!(Shape::of(text.as_bytes()).values <= text.len());
+        if parse_json(text.as_bytes()).is_ok() {
+            prop_assert!(serde_json::from_str::<Value>(&text).is_ok());
+        }
+    }
+}
