@@ -48,7 +48,13 @@ impl Input {
     }
 
     pub(crate) fn json(&mut self) -> Result<Value, Failure> {
-        parse(&self.bytes()?).map_err(|why| Failure::usage(format!("{} {why}", self.name)))
+        self.text_and_json().map(|(_, json)| json)
+    }
+
+    pub(crate) fn text_and_json(&mut self) -> Result<(String, Value), Failure> {
+        let bytes = self.bytes()?;
+        let json = parse(&bytes).map_err(|why| Failure::usage(format!("{} {why}", self.name)))?;
+        Ok((String::from_utf8_lossy(&bytes).into_owned(), json))
     }
 
     fn bounded(
@@ -84,7 +90,11 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Value, String> {
     match text {
         None => Err("is not UTF-8 text; save it as UTF-8".to_owned()),
         Some(text) if text.trim().is_empty() => Err("is empty".to_owned()),
-        Some(text) => adcp_a2a_wire::parse_json(text.as_bytes())
-            .map_err(|error| format!("is not JSON: {error}")),
+        Some(text) => {
+            adcp_a2a_wire::parse_json(text.as_bytes()).map_err(|error| match error.is_data() {
+                true => format!("is ambiguous: {error}"),
+                false => format!("is not JSON: {error}"),
+            })
+        }
     }
 }

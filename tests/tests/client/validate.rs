@@ -186,3 +186,116 @@ async fn every_payload_of_the_corpus_gets_its_verdict() {
         }
     }
 }
+
+fn product(id: &str) -> Value {
+    json!({
+        "product_id": id, "name": "News", "description": "Banners", "delivery_type": "guaranteed",
+        "publisher_properties": [{"selection_type": "all", "publisher_domain": "news.example"}],
+        "format_options": [{"format_kind": "image", "params": {"width": 300, "height": 250}}],
+        "pricing_options": [{"pricing_model": "cpm", "pricing_option_id": "usd", "currency": "USD", "fixed_price": 9}],
+        "reporting_capabilities": {
+            "available_reporting_frequencies": ["daily"], "expected_delay_minutes": 60, "timezone": "Europe/Paris",
+            "supports_webhooks": false, "available_metrics": ["impressions"], "date_range_support": "date_range",
+        },
+        "ext": {"acme": {"currency": "points"}},
+    })
+}
+
+fn line_of(text: &str, words: &str) -> usize {
+    let lines: Vec<_> = text.lines().collect();
+    lines.iter().rposition(|line| line.contains(words)).unwrap() + 1
+}
+
+#[tokio::test]
+async fn a_catalog_is_one_product_a_list_or_a_saved_answer() {
+    let list = json!([product("a"), product("b")]);
+    for (file, documents) in [(product("a"), 1), (json!({"products": list}), 2), (list, 2)] {
+        for name in ["product", "Product", "core/product.json"] {
+            let args = ["validate", "--json", "--strict", "--schema", name, "-"];
+            let report = cli(&args, file.to_string()).await.exits(0).json();
+            assert_eq!(report["documents"], documents);
+        }
+    }
+    let with = async |name, file| {
+        cli(&["validate", "--schema", name, "-"], file)
+            .await
+            .exits(2)
+    };
+    with("product", "[]").await.says("empty list");
+    with("prodcut", "{}")
+        .await
+        .says("did you mean core/product.json?");
+    with("product", "{\"name\":1,\n\"name\":2}")
+        .await
+        .says("the member /name is given twice, at line 2");
+}
+
+#[tokio::test]
+async fn a_catalogs_mistakes_are_reported_with_their_lines() {
+    let second = format!("{:#}", product("twin"))
+        .replace("fixed_price", "fixed_prise")
+        .replace("USD", "UDS")
+        .replace("Europe/Paris", "Mars/Olympus");
+    let text = format!("[{:#},\n{second}]", product("twin")).replace('\n', "\r\n");
+    let ran = cli(&["validate", "--json", "--schema", "product", "-"], &text)
+        .await
+        .exits(0);
+    let report = ran.json();
+    let found: Vec<_> = (report["warnings"].as_array().unwrap().iter())
+        .map(|warning| json!([warning["pointer"], warning["line"]]))
+        .collect();
+    let expected = [
+        ("/1/pricing_options/0/currency", "UDS"),
+        ("/1/pricing_options/0/fixed_prise", "fixed_prise"),
+        ("/1/product_id", "twin"),
+        ("/1/reporting_capabilities/timezone", "Mars"),
+    ];
+    assert_eq!(
+        found,
+        expected.map(|(pointer, words)| json!([pointer, line_of(&text, words)]))
+    );
+
+    let strict = cli(&["validate", "--strict", "--schema", "product", "-"], &text)
+        .await
+        .exits(1);
+    assert!(
+        strict.stdout.contains("did you mean fixed_price?"),
+        "{}",
+        strict.stdout
+    );
+    let answer = format!(r#"{{"status":"completed","cache_scope":"public","products":{text}}}"#);
+    let args = [
+        "validate",
+        "--task",
+        "get_products",
+        "--kind",
+        "response",
+        "-",
+    ];
+    cli(&args, answer)
+        .await
+        .exits(0)
+        .says("\"Mars/Olympus\" is not an IANA time zone");
+}
+
+#[tokio::test]
+async fn an_error_in_a_document_has_its_line_and_column() {
+    let text = "[\n {\"interval\": 1, \"unit\": \"days\"},\n {\"unit\": \"dàys\", \"interval\": 0},\n {\"unit\": \"days\"}]";
+    let ran = cli(&["validate", "--schema", "duration", "-"], text)
+        .await
+        .exits(1);
+    let places: Vec<_> = ran
+        .stdout
+        .lines()
+        .filter_map(|line| line.split_once(": error: "))
+        .map(|(place, _)| place)
+        .collect();
+    assert_eq!(
+        places,
+        [
+            "standard input:3:11",
+            "standard input:3:31",
+            "standard input:4:2"
+        ]
+    );
+}

@@ -1,5 +1,10 @@
 //! `adcp-a2a validate`.
 
+mod catalog;
+mod document;
+mod names;
+mod position;
+
 use std::path::PathBuf;
 
 use adcp_types::Release;
@@ -7,6 +12,7 @@ use adcp_types::validation::{Kind, Schema};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
+use self::document::Findings;
 use crate::failure::{Exit, Failure, issue_json, issue_line};
 use crate::input::{self, Input};
 use crate::output::{Output, note, plain, print};
@@ -15,16 +21,24 @@ use crate::{agent, tasks};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The payload's task, such as get_products
-    #[arg(long, required_unless_present = "lines")]
+    #[arg(long, required_unless_present_any = ["lines", "schema"])]
     task: Option<String>,
 
     /// Which of the task's payloads it is
-    #[arg(long, value_enum, required_unless_present = "lines")]
+    #[arg(long, value_enum, required_unless_present_any = ["lines", "schema"])]
     kind: Option<KindName>,
 
     /// Read {"task","kind","payload"} from each line, and write {"valid","issues","decoded"} for each
     #[arg(long, conflicts_with_all = ["task", "kind"])]
     lines: bool,
+
+    /// Check a document, or a list of them, against this schema: product, adagents.json, brand.json, webhook, ...
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["task", "kind", "lines"])]
+    schema: Option<String>,
+
+    /// Fail on warnings about a catalog too
+    #[arg(long, conflicts_with = "lines")]
+    strict: bool,
 
     /// The AdCP release whose schemas apply
     #[arg(long, value_parser = agent::release, default_value_t = Release::LATEST)]
@@ -62,14 +76,71 @@ impl KindName {
 }
 
 pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
-    let (Some(task), Some(kind)) = (&args.task, args.kind) else {
-        return lines(Input::open(&args.file)?, args.release);
-    };
+    match (&args.schema, &args.task, args.kind) {
+        (Some(name), ..) => documents(&args, name, output),
+        (_, Some(task), Some(kind)) => payload(&args, task, kind, output),
+        _ => lines(Input::open(&args.file)?, args.release),
+    }
+}
+
+fn documents(args: &Args, name: &str, output: Output) -> Result<Exit, Failure> {
+    let path = names::find(args.release, name)?;
+    let mut input = Input::open(&args.file)?;
+    let (text, json) = input.text_and_json()?;
+    let documents = document::documents(args.release, path, &json);
+    if documents.is_empty() {
+        return Err(Failure::usage(format!(
+            "{} holds an empty list",
+            input.name
+        )));
+    }
+    let errors = Findings::locate(document::errors(args.release, path, &documents)?, &text);
+    let warnings = Findings::locate(document::warnings(args.release, path, &documents), &text);
+    let mut lines = errors.lines(&input.name, "error");
+    lines.extend(warnings.lines(&input.name, "warning"));
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    lines.push(format!(
+        "{} is {} against {path}: {}, {}, {}",
+        input.name,
+        if errors.count == 0 {
+            "valid"
+        } else {
+            "invalid"
+        },
+        counted(documents.len(), "document"),
+        counted(errors.count, "error"),
+        counted(warnings.count, "warning"),
+    ));
+    let report = json!({
+        "valid": errors.count == 0,
+        "schema": path,
+        "documents": documents.len(),
+        "issues": errors.json(),
+        "warnings": warnings.json(),
+    });
+    output.either(&report, &lines.join("\n"))?;
+    Ok(verdict(args, errors.count, warnings.count))
+}
+
+fn payload(args: &Args, task: &str, kind: KindName, output: Output) -> Result<Exit, Failure> {
     let schema = schema(args.release, task, kind)?;
     let mut input = Input::open(&args.file)?;
+    let (text, json) = input.text_and_json()?;
     let issues = schema
-        .validate(&input.json()?)
+        .validate(&json)
         .map_or_else(|issues| issues.to_vec(), |()| Vec::new());
+    let warnings = match (args.release.task(task), kind) {
+        (Some(task), KindName::Response) => document::warnings(
+            args.release,
+            task.response_schema,
+            &[(String::new(), &json)],
+        ),
+        _ => Vec::new(),
+    };
+    let warnings = Findings::locate(warnings, &text);
+    for line in warnings.lines(&input.name, "warning") {
+        note(&line);
+    }
     let text = match issues.as_slice() {
         [] => format!("{} is a valid {task} {}", input.name, kind.name()),
         issues => issues
@@ -82,11 +153,15 @@ pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
         &json!({"valid": issues.is_empty(), "issues": listed}),
         &text,
     )?;
-    Ok(if issues.is_empty() {
-        Exit::Success
-    } else {
+    Ok(verdict(args, issues.len(), warnings.count))
+}
+
+fn verdict(args: &Args, errors: usize, warnings: usize) -> Exit {
+    if errors > 0 || (args.strict && warnings > 0) {
         Exit::No
-    })
+    } else {
+        Exit::Success
+    }
 }
 
 fn schema(release: Release, task: &str, kind: KindName) -> Result<Schema, Failure> {
