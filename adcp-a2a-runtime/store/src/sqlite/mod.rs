@@ -6,7 +6,7 @@ mod writer;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::{Null, ValueRef};
 use rusqlite::{Connection, ErrorCode};
 use tempfile::TempDir;
 use tokio::sync::Semaphore;
@@ -162,16 +162,14 @@ fn bind(
                 "the statement has the parameter `{name}`: write them as $1 to ${given}"
             )));
         };
-        let value = match value {
-            SqlValue::Null => ValueRef::Null,
-            SqlValue::Integer(integer) => ValueRef::Integer(*integer),
-            SqlValue::Real(real) => ValueRef::Real(*real),
-            SqlValue::Text(text) => ValueRef::Text(text.as_bytes()),
-            SqlValue::Bytes(bytes) => ValueRef::Blob(bytes),
+        let value: &dyn rusqlite::ToSql = match value {
+            SqlValue::Null => &Null,
+            SqlValue::Integer(integer) => integer,
+            SqlValue::Real(real) => real,
+            SqlValue::Text(text) => text,
+            SqlValue::Bytes(bytes) => bytes,
         };
-        prepared
-            .raw_bind_parameter(place, ToSqlOutput::Borrowed(value))
-            .map_err(failure)?;
+        prepared.raw_bind_parameter(place, value).map_err(failure)?;
     }
     Ok(())
 }
