@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -13,9 +12,10 @@ use adcp_a2a_runtime::types::{
     SyncGovernanceSuccessAccount as Governed, SyncGovernanceSuccessAccountGovernanceAgent,
     SyncGovernanceSuccessAccountStatus as GovernedStatus,
 };
+use adcp_a2a_runtime::{Recovery, SqlValue};
 
 use crate::Seller;
-use crate::books::{Books, Page, Record, digest};
+use crate::books::{Books, Conditions, Record, digest, text};
 use crate::errors::{invalid, refusal, refuse_unsupported};
 
 /// The lock under which a caller's accounts are changed.
@@ -23,6 +23,7 @@ pub(crate) const LOCK: &str = "accounts";
 
 impl Record for Account {
     const TABLE: &str = "accounts";
+    const COLUMNS: &[&str] = &["status", "is_sandbox"];
 
     fn id(&self) -> &str {
         self.account_id.as_str()
@@ -30,6 +31,14 @@ impl Record for Account {
 
     fn account_id(&self) -> &str {
         self.account_id.as_str()
+    }
+
+    fn columns(&self) -> Vec<SqlValue> {
+        let is_sandbox = self.sandbox == Some(true);
+        vec![
+            text(self.status.as_str()),
+            SqlValue::Integer(is_sandbox.into()),
+        ]
     }
 }
 
@@ -40,10 +49,10 @@ pub(crate) async fn resolve(
 ) -> Result<ResolvedAccount, AdcpError> {
     // The call's own transaction begins with its handler.
     let transaction = cx.database().transaction();
-    let books = Books::new(&transaction, cx.caller());
-    let (account, is_new) = find(books, cx.caller(), &reference).await?;
+    let books = Books::new(&cx, &transaction);
+    let (account, is_new) = find(&books, &reference).await?;
     if is_new {
-        books.add(&account).await?;
+        books.add(std::slice::from_ref(&account)).await?;
         transaction.commit().await?;
     }
     Ok(ResolvedAccount::new(account.id()).with_attribute(account))
@@ -51,13 +60,12 @@ pub(crate) async fn resolve(
 
 /// The account that a reference names, and whether it is yet to be stored.
 async fn find(
-    books: Books<'_>,
-    caller: &Caller,
+    books: &Books<'_>,
     reference: &AccountReference,
 ) -> Result<(Account, bool), AdcpError> {
     let found = match reference {
         AccountReference::Brand(key) => {
-            let new = open(caller, key);
+            let new = open(books.owner(), key);
             let stored = books.get(new.id()).await?;
             Some(stored.map_or((new, true), |stored| (stored, false)))
         }
@@ -77,14 +85,14 @@ async fn find(
 }
 
 /// A new account. Its id follows from its key, so replicas that open it together agree.
-fn open(caller: &Caller, key: &AccountReferenceBrand) -> Account {
+fn open(owner: &str, key: &AccountReferenceBrand) -> Account {
     let mut countries = key.brand.countries.clone().unwrap_or_default();
     countries.sort();
     let unit = key.operator_unit.as_ref().map(|unit| &unit.id);
     let is_sandbox = key.sandbox == Some(true);
     let brand = (&key.brand.domain, &key.brand.brand_id, countries);
     let id = digest(&(
-        caller.principal(),
+        owner,
         brand,
         &key.operator,
         unit,
@@ -144,10 +152,11 @@ pub(crate) async fn sync_accounts(
         "",
         &[("delete_missing", request.delete_missing == Some(true))],
     )?;
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     books.lock(LOCK).await?;
     let mut results = Vec::new();
     for (index, entry) in request.accounts.iter().enumerate() {
+        books.check_workload("accounts")?;
         let place = format!("accounts[{index}].");
         let reference = reference_of(entry).ok_or_else(|| {
             invalid(
@@ -155,18 +164,16 @@ pub(crate) async fn sync_accounts(
                 "give account, or brand and operator",
             )
         })?;
-        results.push(
-            match settle(books, cx.caller(), &reference, entry, &place).await {
-                Ok((account, action)) => {
-                    if action != Action::Unchanged && request.dry_run != Some(true) {
-                        books.put(&account).await?;
-                    }
-                    describe(account, action)
+        results.push(match settle(books, &reference, entry, &place).await {
+            Ok((account, action)) => {
+                if action != Action::Unchanged && request.dry_run != Some(true) {
+                    books.put(&account).await?;
                 }
-                Err(error) if error.recovery() == Recovery::Transient => return Err(error),
-                Err(error) => failed(entry, error),
-            },
-        );
+                describe(account, action)
+            }
+            Err(error) if error.recovery() == Recovery::Transient => return Err(error),
+            Err(error) => failed(entry, error),
+        });
     }
     let mut response = SyncAccountsSuccess::new(results);
     response.dry_run = request.dry_run;
@@ -187,8 +194,7 @@ fn reference_of(entry: &Entry) -> Option<AccountReference> {
 
 /// The account as one entry would leave it.
 async fn settle(
-    books: Books<'_>,
-    caller: &Caller,
+    books: &Books<'_>,
     reference: &AccountReference,
     entry: &Entry,
     place: &str,
@@ -219,7 +225,7 @@ async fn settle(
         let field = format!("notification_configs[{index}].subscriber_id");
         return Err(invalid(field, "an earlier subscriber has the same id"));
     }
-    let (before, is_new) = find(books, caller, reference).await?;
+    let (before, is_new) = find(books, reference).await?;
     if entry
         .revision
         .is_some_and(|revision| Some(revision) != before.revision)
@@ -291,19 +297,19 @@ pub(crate) async fn list_accounts(
     cx: Context<Seller>,
     request: ListAccountsRequest,
 ) -> Result<ListAccountsResponse, AdcpError> {
-    let mut accounts: Vec<Account> = match named(&cx) {
-        Ok(account) => vec![account.clone()],
-        Err(_) => Books::of(&cx).all().await?,
-    };
-    accounts.retain(|account| {
-        request
-            .status
-            .is_none_or(|wanted| wanted.as_str() == account.status.as_str())
-            && request
-                .sandbox
-                .is_none_or(|wanted| wanted == (account.sandbox == Some(true)))
-    });
-    let (accounts, pagination) = Page::of(accounts, request.pagination.as_deref())?;
+    let wanted = Conditions::default()
+        .and_if(
+            "status = ?",
+            request.status.map(|status| text(status.as_str())),
+        )
+        .and_if(
+            "is_sandbox = ?",
+            request.sandbox.map(|flag| SqlValue::Integer(flag.into())),
+        );
+    let books = Books::of(&cx);
+    let (accounts, pagination) = books
+        .counted_page::<Account>(&wanted, request.pagination.as_deref())
+        .await?;
     let accounts = accounts
         .iter()
         .map(convert)
@@ -317,11 +323,12 @@ pub(crate) async fn sync_governance(
     cx: Context<Seller>,
     request: SyncGovernanceRequest,
 ) -> Result<SyncGovernanceResponse, AdcpError> {
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     books.lock(LOCK).await?;
     let mut results = Vec::new();
     for entry in request.accounts {
-        results.push(match find(books, cx.caller(), &entry.account).await {
+        books.check_workload("accounts")?;
+        results.push(match find(books, &entry.account).await {
             Ok((account, _)) => {
                 // This seller doesn't declare that it consults the agent, so it keeps no credentials.
                 let urls = || entry.governance_agents.iter().map(|agent| &agent.url);

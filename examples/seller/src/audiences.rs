@@ -4,26 +4,31 @@ use std::collections::{BTreeSet, HashSet};
 
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    AudienceStatus, SyncAudiencesSuccess, SyncAudiencesSuccessAudience as Synced,
-    SyncAudiencesSuccessAudienceAction as Action,
+    AudienceMember, AudienceStatus, SyncAudiencesRequestAudience as Entry, SyncAudiencesSuccess,
+    SyncAudiencesSuccessAudience as Synced, SyncAudiencesSuccessAudienceAction as Action,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::books::{Books, Record, digest};
-use crate::errors::{invalid, refuse_unsupported};
+use crate::books::{Books, Conditions, Record, digest};
+use crate::errors::{check_at_most, refuse_unsupported};
 use crate::{Seller, accounts};
 
 pub(crate) const MINIMUM_SIZE: u64 = 1;
-/// An audience is one row here; a seller of larger ones would hand the members to its ad server.
+/// A seller of larger audiences would hand the members to its ad server.
 const MAXIMUM_SIZE: usize = 100_000;
+/// AdCP lists an account's audiences without pages, so these two keep the list small.
+const MOST_AUDIENCES: usize = 2000;
+const LONGEST_NAME: usize = 500;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Audience {
     id: String,
     account_id: String,
     name: Option<String>,
-    /// Digests of the buyer's ids. No identifier of a person is kept.
-    members: BTreeSet<String>,
+    /// How many members it has as rows. They are digests: no identifier of a person is kept.
+    size: Option<u64>,
+    /// Where an earlier release kept the members. They become rows at the next change.
+    members: Vec<String>,
 }
 
 impl Record for Audience {
@@ -40,7 +45,7 @@ impl Record for Audience {
 
 impl Audience {
     fn describe(&self, action: Action) -> Synced {
-        let size = self.members.len() as u64;
+        let size = self.size.unwrap_or(self.members.len() as u64);
         let status = if size < MINIMUM_SIZE {
             AudienceStatus::TooSmall
         } else {
@@ -53,6 +58,37 @@ impl Audience {
         synced.name.clone_from(&self.name);
         synced
     }
+
+    /// Tells whether the entry changed anything.
+    async fn change(&mut self, books: &Books<'_>, entry: &Entry) -> Result<bool, AdcpError> {
+        let size = match self.size {
+            Some(size) => size,
+            None => {
+                let members = std::mem::take(&mut self.members);
+                let members: Vec<_> = members.iter().map(String::as_str).collect();
+                books.add_members(self, &members).await?;
+                books.count_members(self).await?
+            }
+        };
+        let digests = |members: &Option<Vec<AudienceMember>>| -> BTreeSet<String> {
+            let members = members.iter().flatten();
+            members.map(|member| digest(&member.external_id)).collect()
+        };
+        let (joining, leaving) = (digests(&entry.add), digests(&entry.remove));
+        let joining: Vec<_> = joining.difference(&leaving).map(String::as_str).collect();
+        let leaving: Vec<_> = leaving.iter().map(String::as_str).collect();
+        let added = books.add_members(self, &joining).await?;
+        let removed = books.remove_members(self, &leaving).await?;
+        self.size = Some((size + added).saturating_sub(removed));
+        let is_renamed = entry.name.is_some() && entry.name != self.name;
+        self.name = entry.name.clone().or(self.name.take());
+        Ok(is_renamed || added + removed > 0)
+    }
+
+    async fn delete(&self, books: &Books<'_>) -> Result<(), AdcpError> {
+        books.remove_all_members(self).await?;
+        books.delete(self).await
+    }
 }
 
 /// Adds members to the account's audiences or removes them. Without `audiences`, it lists them.
@@ -63,73 +99,82 @@ pub(crate) async fn sync_audiences(
 ) -> Result<SyncAudiencesResponse, AdcpError> {
     let account_id = accounts::named(&cx)?.id();
     let books = Books::of(&cx).within(account_id);
+    let mut stored = books.each::<Audience>(Conditions::default());
+    let mut results = Vec::new();
     let Some(entries) = &request.audiences else {
-        let all: Vec<Audience> = books.all().await?;
-        return Ok(SyncAudiencesSuccess::new(
-            all.iter()
-                .map(|audience| audience.describe(Action::Unchanged)),
-        )
-        .into());
+        while let Some(audience) = stored.next().await? {
+            results.push(audience.describe(Action::Unchanged));
+        }
+        return Ok(SyncAudiencesSuccess::new(results).into());
     };
 
+    check_at_most("audiences", entries.len(), MOST_AUDIENCES, "entries")?;
     books.lock(Audience::TABLE).await?;
-    let mut results = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
-        refuse_unsupported(
-            &format!("audiences[{index}]."),
-            &[("source", entry.source.is_some())],
-        )?;
-        let before: Option<Audience> = books.get(entry.audience_id.as_str()).await?;
-        if entry.delete == Some(true) {
-            if let Some(audience) = &before {
-                books.delete(audience).await?;
-            }
-            results.push(Synced::new(&entry.audience_id, Action::Deleted));
-            continue;
-        }
-        let mut audience = before.clone().unwrap_or_else(|| Audience {
-            id: entry.audience_id.to_string(),
-            account_id: account_id.to_owned(),
-            name: None,
-            members: BTreeSet::new(),
-        });
-        audience.name = entry.name.clone().or(audience.name);
-        let added = entry.add.as_deref().unwrap_or_default();
-        audience
-            .members
-            .extend(added.iter().map(|member| digest(&member.external_id)));
-        for member in entry.remove.iter().flatten() {
-            audience.members.remove(&digest(&member.external_id));
-        }
-        if audience.members.len() > MAXIMUM_SIZE {
-            return Err(invalid(
-                format!("audiences[{index}].add"),
-                format!("an audience has at most {MAXIMUM_SIZE} members"),
-            ));
-        }
-        let action = match before {
-            None => Action::Created,
-            Some(before) if before == audience => Action::Unchanged,
-            Some(_) => Action::Updated,
-        };
-        books.put(&audience).await?;
-        results.push(
-            audience
-                .describe(action)
-                .with_uploaded_count(added.len() as u64),
-        );
+        books.check_workload("audiences")?;
+        results.push(sync(&books, account_id, entry, &format!("audiences[{index}].")).await?);
     }
     if request.delete_missing == Some(true) {
-        let named: HashSet<_> = entries
-            .iter()
-            .map(|entry| entry.audience_id.as_str())
-            .collect();
-        for audience in books.all::<Audience>().await? {
+        let named: HashSet<_> = entries.iter().map(|it| it.audience_id.as_str()).collect();
+        while let Some(audience) = stored.next().await? {
             if !named.contains(audience.id()) {
-                books.delete(&audience).await?;
+                books.check_workload("delete_missing")?;
+                audience.delete(&books).await?;
                 results.push(Synced::new(audience.id, Action::Deleted));
             }
         }
     }
+    if results.iter().any(|it| it.action == Action::Created) {
+        let count = books.count::<Audience>(&Conditions::default()).await? as usize;
+        check_at_most(
+            "audiences",
+            count,
+            MOST_AUDIENCES,
+            "audiences in an account",
+        )?;
+    }
     Ok(SyncAudiencesSuccess::new(results).into())
+}
+
+async fn sync(
+    books: &Books<'_>,
+    account_id: &str,
+    entry: &Entry,
+    place: &str,
+) -> Result<Synced, AdcpError> {
+    refuse_unsupported(place, &[("source", entry.source.is_some())])?;
+    let before: Option<Audience> = books.get(entry.audience_id.as_str()).await?;
+    if entry.delete == Some(true) {
+        if let Some(audience) = &before {
+            audience.delete(books).await?;
+        }
+        return Ok(Synced::new(&entry.audience_id, Action::Deleted));
+    }
+    let name = entry.name.as_ref().map_or(0, String::len);
+    check_at_most(&format!("{place}name"), name, LONGEST_NAME, "bytes")?;
+    let is_new = before.is_none();
+    let mut audience = before.unwrap_or_else(|| Audience {
+        id: entry.audience_id.to_string(),
+        account_id: account_id.to_owned(),
+        name: None,
+        size: Some(0),
+        members: Vec::new(),
+    });
+    let action = match audience.change(books, entry).await? {
+        _ if is_new => Action::Created,
+        true => Action::Updated,
+        false => Action::Unchanged,
+    };
+    let size = audience.size.unwrap_or_default() as usize;
+    check_at_most(
+        &format!("{place}add"),
+        size,
+        MAXIMUM_SIZE,
+        "members in an audience",
+    )?;
+    books.put(&audience).await?;
+    let uploaded = entry.add.as_ref().map_or(0, Vec::len);
+    Ok(audience
+        .describe(action)
+        .with_uploaded_count(uploaded as u64))
 }

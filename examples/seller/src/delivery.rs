@@ -81,7 +81,7 @@ impl Record for Delivery {
 }
 
 impl Delivery {
-    pub(crate) async fn of(books: Books<'_>, buy: &MediaBuy) -> Result<Self, AdcpError> {
+    pub(crate) async fn of(books: &Books<'_>, buy: &MediaBuy) -> Result<Self, AdcpError> {
         Ok(books.get(buy.id()).await?.unwrap_or_else(|| Self {
             media_buy_id: buy.id().to_owned(),
             account_id: buy.account_id.clone(),
@@ -199,7 +199,7 @@ pub(crate) async fn get_media_buy_delivery(
         Some(StatusFilter::List(statuses)) => Some(&statuses[..]),
         _ => None,
     };
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     let found = select(
         books,
         request.media_buy_ids.as_deref(),
@@ -229,6 +229,16 @@ pub(crate) async fn get_media_buy_delivery(
         },
         midnight,
     );
+    let mut errors = found.missing;
+    // AdCP 3.2 takes a cursor here only for a reporting revision, so the buyer is told what else to do.
+    if found.pagination.has_more {
+        let rest = invalid(
+            "media_buy_ids",
+            "more media buys match than one report holds",
+        )
+        .with_suggestion("name the others in media_buy_ids; get_media_buys lists them");
+        errors.get_or_insert_default().push(rest.into());
+    }
     let mut response = GetMediaBuyDeliveryResponse::new(
         Period::new(spell(start)?, spell(end.max(start))?),
         reports,
@@ -242,7 +252,7 @@ pub(crate) async fn get_media_buy_delivery(
             .map_or("USD", |buy| &buy.currency)
             .to_owned(),
     );
-    response.errors = found.missing;
+    response.errors = errors;
     response.sandbox = accounts::sandbox_flag(&cx);
     Ok(response)
 }

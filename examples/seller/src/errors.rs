@@ -15,6 +15,22 @@ pub(crate) fn invalid(field: impl Into<String>, message: impl Into<String>) -> A
     refusal(ErrorCode::InvalidRequest, field, message)
 }
 
+/// Refuses a `count` of some `things` that is above the seller's limit.
+pub(crate) fn check_at_most(
+    field: &str,
+    count: usize,
+    most: usize,
+    things: &str,
+) -> Result<(), AdcpError> {
+    if count > most {
+        return Err(invalid(
+            field,
+            format!("this seller takes at most {most} {things}"),
+        ));
+    }
+    Ok(())
+}
+
 pub(crate) fn unknown_cursor(field: &str) -> AdcpError {
     invalid(
         field,

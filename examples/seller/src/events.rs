@@ -14,9 +14,14 @@ use adcp_a2a_runtime::types::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::books::{Books, Record, digest};
-use crate::errors::refusal;
+use crate::books::{Books, Conditions, Record, digest};
+use crate::errors::{check_at_most, refusal};
 use crate::{Seller, accounts};
+
+/// AdCP lists an account's event sources without pages, so these keep the list small.
+const MOST_SOURCES: usize = 1000;
+const LONGEST_NAME: usize = 500;
+const LARGEST_SOURCE: usize = 32 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct EventSource {
@@ -85,18 +90,29 @@ pub(crate) async fn sync_event_sources(
 ) -> Result<SyncEventSourcesResponse, AdcpError> {
     let account_id = accounts::named(&cx)?.id();
     let books = Books::of(&cx).within(account_id);
+    let mut stored = books.each::<EventSource>(Conditions::default());
+    let (mut results, mut named) = (Vec::new(), HashSet::new());
     let Some(entries) = request.event_sources else {
-        let all: Vec<EventSource> = books.all().await?;
-        return Ok(SyncEventSourcesSuccess::new(
-            all.into_iter()
-                .map(|source| source.describe(Action::Unchanged)),
-        )
-        .into());
+        while let Some(source) = stored.next().await? {
+            results.push(source.describe(Action::Unchanged));
+        }
+        return Ok(SyncEventSourcesSuccess::new(results).into());
     };
 
+    check_at_most("event_sources", entries.len(), MOST_SOURCES, "entries")?;
     books.lock(EventSource::TABLE).await?;
-    let (mut results, mut named) = (Vec::new(), HashSet::new());
-    for settings in entries {
+    for (index, settings) in entries.into_iter().enumerate() {
+        books.check_workload("event_sources")?;
+        let place = format!("event_sources[{index}]");
+        let name = settings.name.as_ref().map_or(0, String::len);
+        check_at_most(&format!("{place}.name"), name, LONGEST_NAME, "bytes")?;
+        let json = serde_json::to_vec(&settings).map_err(AdcpError::internal)?;
+        check_at_most(
+            &place,
+            json.len(),
+            LARGEST_SOURCE,
+            "bytes for an event source",
+        )?;
         let source = EventSource {
             account_id: account_id.to_owned(),
             settings,
@@ -111,12 +127,22 @@ pub(crate) async fn sync_event_sources(
         results.push(source.describe(action));
     }
     if request.delete_missing == Some(true) {
-        for source in books.all::<EventSource>().await? {
+        while let Some(source) = stored.next().await? {
+            books.check_workload("delete_missing")?;
             if !named.contains(source.id()) {
                 books.delete(&source).await?;
                 results.push(Synced::new(source.id(), Action::Deleted));
             }
         }
+    }
+    if results.iter().any(|it| it.action == Action::Created) {
+        let count = books.count::<EventSource>(&Conditions::default()).await? as usize;
+        check_at_most(
+            "event_sources",
+            count,
+            MOST_SOURCES,
+            "event sources in an account",
+        )?;
     }
     Ok(SyncEventSourcesSuccess::new(results).into())
 }
@@ -137,7 +163,7 @@ pub(crate) async fn log_event(
         )
     })?;
     let received = request.events.len() as u64;
-    let mut failures = Vec::new();
+    let (mut logged, mut failures) = (Vec::new(), Vec::new());
     for event in request.events {
         if source
             .settings
@@ -152,16 +178,16 @@ pub(crate) async fn log_event(
                 message,
             ));
         } else if request.test_event_code.is_none() {
-            let logged = LoggedEvent {
+            logged.push(LoggedEvent {
                 id: digest(&(source.id(), event.event_type, &event.event_id)),
                 account_id: source.account_id.clone(),
                 event_type: event.event_type,
                 time: event.event_time,
                 value: event.custom_data.and_then(|data| data.value),
-            };
-            books.add(&logged).await?;
+            });
         }
     }
+    books.add(&logged).await?;
     let mut success = LogEventSuccess::new(received, received - failures.len() as u64);
     success.partial_failures = (!failures.is_empty()).then_some(failures);
     Ok(success.into())

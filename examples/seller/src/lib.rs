@@ -42,7 +42,7 @@ pub use catalog::{Catalog, CatalogError};
         accounts::list_accounts,
         accounts::sync_governance,
         creatives::sync_creatives,
-        creatives::list_creatives,
+        creatives::list::list_creatives,
         audiences::sync_audiences,
         events::sync_event_sources,
         events::log_event,

@@ -14,10 +14,11 @@ use adcp_a2a_runtime::types::{
 };
 
 use crate::Seller;
-use crate::books::DEFAULT_PAGE;
+
 use crate::catalog::{Catalog, Filter, Offer};
 use crate::errors::{refusal, refuse_unsupported, unknown_cursor};
 
+const DEFAULT_PAGE: u64 = 50;
 /// AdCP's default for `list_products`.
 const DEFAULT_LISTING: u64 = 25;
 

@@ -122,7 +122,7 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
     }
     buy.set_status(seed.get("status")?.unwrap_or(MediaBuyStatus::Active));
     // What an earlier run left under this id goes, so that a run can be repeated.
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     if let Some(earlier) = books.get::<MediaBuy>(seed.id()).await? {
         books.delete(&Delivery::of(books, &earlier).await?).await?;
         books.delete(&earlier).await?;
@@ -134,7 +134,7 @@ async fn force_account_status(
     cx: Context<Seller>,
     change: StatusChange<AccountStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     books.lock(accounts::LOCK).await?;
     let mut account: Account = books
         .get(change.id())
@@ -149,7 +149,7 @@ async fn force_creative_status(
     cx: Context<Seller>,
     change: StatusChange<CreativeStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     books.lock(creatives::LOCK).await?;
     let mut creative: Creative = books
         .get(change.id())
@@ -165,11 +165,11 @@ async fn force_media_buy_status(
     cx: Context<Seller>,
     change: StatusChange<MediaBuyStatus>,
 ) -> Result<Transition, AdcpError> {
-    let mut buy = MediaBuy::lock(Books::of(&cx), change.id()).await?;
+    let mut buy = MediaBuy::lock(&Books::of(&cx), change.id()).await?;
     let mut status = buy.status();
     let transition = change.apply(&mut status)?;
     buy.set_status(status);
-    buy.save(Books::of(&cx), status.as_str()).await?;
+    buy.save(&Books::of(&cx), status.as_str()).await?;
     Ok(transition)
 }
 
@@ -178,7 +178,7 @@ async fn simulate_delivery(
     id: MediaBuyId,
     simulation: Simulation,
 ) -> Result<(), AdcpError> {
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let count = |count: Option<u64>| count.unwrap_or_default() as f64;
     let counts = Counts {
@@ -204,7 +204,7 @@ async fn simulate_budget_spend(
     id: MediaBuyId,
     percentage: f64,
 ) -> Result<(), AdcpError> {
-    let books = Books::of(&cx);
+    let books = &Books::of(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let mut delivery = Delivery::of(books, &buy).await?;
     let spend = (buy.total_budget() * percentage / 100.0 - delivery.spend()).max(0.0);

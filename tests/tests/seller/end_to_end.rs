@@ -172,6 +172,7 @@ async fn a_campaign_runs_on_postgres() {
     run_a_campaign(&shop, "3.2").await;
     crate::changes::one_of_two_changes_to_a_revision_wins(&shop).await;
     crate::library::awkward_ids_stay_text_or_are_refused(&shop).await;
+    crate::workload::each_filter_selects_its_creatives(&shop).await;
 
     drop(shop);
     admin

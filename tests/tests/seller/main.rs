@@ -12,3 +12,5 @@ mod orders;
 mod products;
 mod shop;
 mod storyboards;
+mod upgrade;
+mod workload;

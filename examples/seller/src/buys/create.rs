@@ -87,6 +87,7 @@ async fn draft(
     buy.pacing = request.pacing;
     buy.is_paused = request.paused == Some(true);
     buy.context = request.context;
+    buy.check_size("packages")?;
     Ok(buy)
 }
 
@@ -100,14 +101,14 @@ impl Job for ApproveBuy {
     const NAME: &str = "approve_buy";
 
     async fn run(self, cx: Context<Seller>) -> Result<CreateMediaBuyResponse, AdcpError> {
-        self.0.check_still_wanted(Books::of(&cx)).await?;
+        self.0.check_still_wanted(&Books::of(&cx)).await?;
         confirm(&cx, self.0).await
     }
 }
 
 impl MediaBuy {
     /// While an order waited, its flight may have ended or its account been suspended.
-    pub(super) async fn check_still_wanted(&self, books: Books<'_>) -> Result<(), AdcpError> {
+    pub(super) async fn check_still_wanted(&self, books: &Books<'_>) -> Result<(), AdcpError> {
         self.check_flight()?;
         let account: Option<Account> = books.get(&self.account_id).await?;
         account.as_ref().map_or(Ok(()), accounts::check_may_spend)
@@ -120,7 +121,7 @@ async fn confirm(
     mut buy: MediaBuy,
 ) -> Result<CreateMediaBuyResponse, AdcpError> {
     buy.confirmed_at = Timestamp::now();
-    buy.save(Books::of(cx), "created").await?;
+    buy.save(&Books::of(cx), "created").await?;
     let packages = buy.lines.iter().map(|line| line.package.clone());
     let mut success = CreateMediaBuySuccess::new(
         &buy.id,

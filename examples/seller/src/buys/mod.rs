@@ -6,8 +6,9 @@ pub(crate) mod purchase;
 pub(crate) mod report;
 pub(crate) mod update;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
+use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     CanonicalProposal, CreativeId, GetMediaBuysResponseMediaBuyCancellation as Cancellation,
@@ -18,13 +19,18 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::books::{Books, Record};
-use crate::creatives::Creative;
-use crate::errors::refusal;
+use crate::books::{Books, Conditions, Record, text, weight};
+use crate::creatives::Review;
+use crate::errors::{check_at_most, refusal};
 
 /// A buy above this, in its own currency, needs a signed insertion order.
 const APPROVAL_LIMIT: f64 = 1_000_000.0;
 const HISTORY_KEPT: usize = 100;
+/// A buy is read and written whole, so it may not grow without end.
+const LARGEST_BUY: usize = 4 << 20;
+const MOST_CREATIVES_A_PACKAGE: usize = 1000;
+/// The stage of a buy whose status depends on how its creatives' reviews stand.
+const IN_REVIEW: &str = "in_review";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct MediaBuy {
@@ -57,7 +63,7 @@ pub(crate) struct MediaBuy {
     cancellation: Option<Cancellation>,
     /// The assigned creatives that are in the library, as they were when the buy was read.
     #[serde(skip)]
-    creatives: BTreeMap<CreativeId, Creative>,
+    creatives: HashMap<String, Review>,
 }
 
 /// A package, with the terms of its product at the time of the sale.
@@ -70,6 +76,7 @@ pub(crate) struct Line {
 
 impl Record for MediaBuy {
     const TABLE: &str = "media_buys";
+    const COLUMNS: &[&str] = &["stage", "starts_at", "ends_at"];
 
     fn id(&self) -> &str {
         self.id.as_str()
@@ -77,6 +84,19 @@ impl Record for MediaBuy {
 
     fn account_id(&self) -> &str {
         &self.account_id
+    }
+
+    fn columns(&self) -> Vec<SqlValue> {
+        let has_assignments = |line: &Line| line.creative_ids().next().is_some();
+        let stage = match self.ending {
+            Some(ending) => ending.as_str(),
+            None if self.is_paused => "paused",
+            None if self.has_creatives => "active",
+            None if self.live_lines().all(has_assignments) => IN_REVIEW,
+            None => "pending_creatives",
+        };
+        let time = |time: &Timestamp| SqlValue::Integer(time.to_utc().timestamp_micros());
+        vec![text(stage), time(&self.start), time(&self.end)]
     }
 }
 
@@ -105,11 +125,11 @@ impl MediaBuy {
             is_paused: false,
             ending: None,
             cancellation: None,
-            creatives: BTreeMap::new(),
+            creatives: HashMap::new(),
         }
     }
 
-    pub(crate) async fn find(books: Books<'_>, id: &str) -> Result<Option<Self>, AdcpError> {
+    pub(crate) async fn find(books: &Books<'_>, id: &str) -> Result<Option<Self>, AdcpError> {
         let mut found: Option<Self> = books.get(id).await?;
         if let Some(buy) = &mut found {
             buy.review_creatives(books).await?;
@@ -118,7 +138,7 @@ impl MediaBuy {
     }
 
     /// Reads a buy in order to change it.
-    pub(crate) async fn lock(books: Books<'_>, id: &str) -> Result<Self, AdcpError> {
+    pub(crate) async fn lock(books: &Books<'_>, id: &str) -> Result<Self, AdcpError> {
         books.lock(id).await?;
         Self::find(books, id)
             .await?
@@ -126,7 +146,7 @@ impl MediaBuy {
     }
 
     /// Stores the buy as its next revision.
-    pub(crate) async fn save(&mut self, books: Books<'_>, action: &str) -> Result<(), AdcpError> {
+    pub(crate) async fn save(&mut self, books: &Books<'_>, action: &str) -> Result<(), AdcpError> {
         self.review_creatives(books).await?;
         self.revision += 1;
         self.history
@@ -137,25 +157,54 @@ impl MediaBuy {
     }
 
     /// A creative may be assigned before it is synced, so the library is consulted at each read.
-    async fn review_creatives(&mut self, books: Books<'_>) -> Result<(), AdcpError> {
-        let library = books.seen_from(&self.account_id);
-        let mut creatives = BTreeMap::new();
-        for line in &self.lines {
-            for id in line.creative_ids() {
-                if !creatives.contains_key(id)
-                    && let Some(creative) = library.get::<Creative>(id.as_str()).await?
-                {
-                    creatives.insert(id.clone(), creative);
-                }
-            }
-        }
-        let is_approved = |id| creatives.get(id).is_some_and(Creative::is_approved);
+    async fn review_creatives(&mut self, books: &Books<'_>) -> Result<(), AdcpError> {
+        let ids = self.lines.iter().flat_map(Line::creative_ids);
+        let ids: Vec<_> = ids.map(CreativeId::as_str).collect();
+        let creatives = Review::of(&books.seen_from(&self.account_id), ids).await?;
+        let is_approved =
+            |id: &CreativeId| creatives.get(id.as_str()).is_some_and(Review::is_approved);
         let is_ready = self
             .live_lines()
             .all(|line| line.creative_ids().any(is_approved));
         self.has_creatives |= is_ready;
         self.creatives = creatives;
         Ok(())
+    }
+
+    /// The rows that may have one of these statuses now. [`Self::status`] has the last word.
+    fn may_be(statuses: &[MediaBuyStatus]) -> Conditions {
+        use MediaBuyStatus::{Active, PendingCreatives, PendingStart};
+        let all = MediaBuyStatus::ALL
+            .iter()
+            .filter(|it| statuses.contains(it));
+        let mut names: Vec<_> = all.map(|status| status.as_str()).collect();
+        if [PendingCreatives, PendingStart, Active]
+            .iter()
+            .any(|it| statuses.contains(it))
+        {
+            names.push(IN_REVIEW);
+        }
+        let marks = vec!["?"; names.len()].join(", ");
+        let clause = format!(
+            "CASE WHEN stage IN ('completed', 'canceled', 'rejected') THEN stage
+                  WHEN ends_at <= ? THEN 'completed'
+                  WHEN stage = 'active' AND starts_at > ? THEN 'pending_start'
+                  ELSE stage END IN ({marks})"
+        );
+        let now = SqlValue::Integer(Utc::now().timestamp_micros());
+        Conditions::default().and(
+            &clause,
+            [now.clone(), now].into_iter().chain(names.iter().map(text)),
+        )
+    }
+
+    /// Checks a buy that has been made or has grown.
+    pub(crate) fn check_size(&self, field: &str) -> Result<(), AdcpError> {
+        let json = serde_json::to_string(self).map_err(AdcpError::internal)?;
+        check_at_most(field, weight(&json), LARGEST_BUY, "bytes for a media buy")?;
+        self.lines
+            .iter()
+            .try_for_each(|line| line.check_creatives(field))
     }
 
     pub(crate) fn status(&self) -> MediaBuyStatus {
@@ -250,6 +299,20 @@ impl Line {
 
     pub(crate) fn is_canceled(&self) -> bool {
         self.package.canceled == Some(true)
+    }
+
+    pub(crate) fn check_creatives(&self, field: &str) -> Result<(), AdcpError> {
+        let count = self
+            .package
+            .creative_assignments
+            .as_ref()
+            .map_or(0, Vec::len);
+        check_at_most(
+            field,
+            count,
+            MOST_CREATIVES_A_PACKAGE,
+            "creatives in a package",
+        )
     }
 
     fn creative_ids(&self) -> impl Iterator<Item = &CreativeId> {

@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{Line, MediaBuy, to_cents};
 use crate::audiences::Audience;
-use crate::books::Books;
+use crate::books::{Books, Record};
 use crate::capabilities::OPTIMIZATION_METRICS;
 use crate::errors::{invalid, refusal, refuse_unsupported};
 use crate::events::EventSource;
@@ -97,7 +97,7 @@ impl MediaBuy {
         })?;
         let line = self.price(product, request, place)?;
         self.check_line(&line, place)?;
-        check_references(Books::of(cx), &line.package, place).await?;
+        check_references(&Books::of(cx), &line.package, place).await?;
         self.lines.push(line);
         Ok(())
     }
@@ -383,13 +383,14 @@ fn check_terms(product: &Product, wanted: &MeasurementTerms, place: &str) -> Res
 
 /// Checks that what a package's targeting and goals name is there to be used.
 pub(super) async fn check_references(
-    books: Books<'_>,
+    books: &Books<'_>,
     package: &Package,
     place: &str,
 ) -> Result<(), AdcpError> {
     if let Some(targeting) = &package.targeting_overlay {
         check_targeting(books, targeting, &format!("{place}targeting_overlay.")).await?;
     }
+    let mut sources = Vec::new();
     for (index, goal) in package.optimization_goals.iter().flatten().enumerate() {
         let field = format!("{place}optimization_goals[{index}]");
         match goal {
@@ -399,17 +400,10 @@ pub(super) async fn check_references(
                     .any(|metric| metric.as_str() == goal.metric.as_str()) => {}
             OptimizationGoal::Event(goal) => {
                 for (index, source) in goal.event_sources.iter().enumerate() {
-                    if books
-                        .get::<EventSource>(&source.event_source_id)
-                        .await?
-                        .is_none()
-                    {
-                        let field = format!("{field}.event_sources[{index}].event_source_id");
-                        return Err(invalid(
-                            field,
-                            "there is no such event source; add it with sync_event_sources",
-                        ));
-                    }
+                    sources.push((
+                        format!("{field}.event_sources[{index}].event_source_id"),
+                        source.event_source_id.as_str(),
+                    ));
                 }
             }
             _ => {
@@ -421,11 +415,30 @@ pub(super) async fn check_references(
             }
         }
     }
-    Ok(())
+    check_exist::<EventSource>(
+        books,
+        sources,
+        "there is no such event source; add it with sync_event_sources",
+    )
+    .await
+}
+
+/// Each reference is a member's path, and the id that it holds.
+async fn check_exist<R: Record>(
+    books: &Books<'_>,
+    references: Vec<(String, &str)>,
+    message: &str,
+) -> Result<(), AdcpError> {
+    let ids: Vec<_> = references.iter().map(|(_, id)| *id).collect();
+    let found = books.look_up::<R>("1", ids).await?;
+    match references.iter().find(|(_, id)| !found.contains_key(*id)) {
+        Some((field, _)) => Err(invalid(field, message)),
+        None => Ok(()),
+    }
 }
 
 async fn check_targeting(
-    books: Books<'_>,
+    books: &Books<'_>,
     targeting: &TargetingOverlay,
     place: &str,
 ) -> Result<(), AdcpError> {
@@ -445,18 +458,19 @@ async fn check_targeting(
             ),
         ],
     )?;
+    let mut audiences = Vec::new();
     for (member, ids) in [
         ("audience_include", &targeting.audience_include),
         ("audience_exclude", &targeting.audience_exclude),
     ] {
         for (index, id) in ids.iter().flatten().enumerate() {
-            if books.get::<Audience>(id).await?.is_none() {
-                return Err(invalid(
-                    format!("{place}{member}[{index}]"),
-                    "there is no such audience; add it with sync_audiences",
-                ));
-            }
+            audiences.push((format!("{place}{member}[{index}]"), id.as_str()));
         }
     }
-    Ok(())
+    check_exist::<Audience>(
+        books,
+        audiences,
+        "there is no such audience; add it with sync_audiences",
+    )
+    .await
 }

@@ -105,6 +105,7 @@ pub(crate) async fn buy_products(
     buy.pacing = request.pacing;
     buy.is_paused = request.paused == Some(true);
     buy.context = request.context;
+    buy.check_size("purchases")?;
 
     if buy.needs_approval() {
         let approval = Submitted::job(ApprovePurchase { buy, terms }).after(cx.approval_delay);
@@ -125,7 +126,7 @@ impl Job for ApprovePurchase {
     const NAME: &str = "approve_purchase";
 
     async fn run(self, cx: Context<Seller>) -> Result<BuyProductsResponse, AdcpError> {
-        self.buy.check_still_wanted(Books::of(&cx)).await?;
+        self.buy.check_still_wanted(&Books::of(&cx)).await?;
         commit(&cx, self.buy, self.terms).await
     }
 }
@@ -158,7 +159,7 @@ async fn commit(
     .with_media_buy_id(&buy.id)
     .with_accepted_at(buy.confirmed_at.clone());
     buy.accepted_proposal = Some(proposal.clone());
-    buy.save(Books::of(cx), "created").await?;
+    buy.save(&Books::of(cx), "created").await?;
 
     let mut committed = Committed::new(&buy.id, buy.revision, proposal, bindings, buy.controls())
         .with_media_buy_status(buy.status());

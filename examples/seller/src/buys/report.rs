@@ -1,21 +1,25 @@
 //! Reading buys back.
 
+use std::collections::HashSet;
+
 use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    CreativeApprovalStatus, CreativeStatus, ErrorObject,
+    CreativeApprovalStatus, CreativeId, CreativeStatus, ErrorObject,
     GetMediaBuysRequestStatusFilter as StatusFilter, GetMediaBuysResponseMediaBuy as Report,
     MediaBuyId, MediaBuyStatus, PackageStatus, PackageStatusCreativeApproval, PaginationRequest,
     PaginationResponse, SnapshotUnavailableReason,
 };
 
 use super::{Line, MediaBuy, not_found};
-use crate::books::{Books, Page};
-use crate::errors::invalid;
+use crate::books::{self, Books, PAGE_BYTES, Position};
+use crate::errors::{check_at_most, unknown_cursor};
 use crate::{Seller, accounts};
 
 const MOST_IDS: usize = 1000;
+/// After this many pages of rows without a match, the buyer gets an empty page and its cursor.
+const MOST_READS: usize = 10;
 
 /// Reports media buys: those named, or else the active ones, or those with the statuses asked for.
 #[adcp_skill]
@@ -29,7 +33,7 @@ pub(crate) async fn get_media_buys(
         _ => None,
     };
     let found = select(
-        Books::of(&cx),
+        &Books::of(&cx),
         request.media_buy_ids.as_deref(),
         statuses,
         request.pagination.as_deref(),
@@ -55,72 +59,88 @@ pub(crate) struct Selection {
 
 /// One page of the buys that a read asks for.
 pub(crate) async fn select(
-    books: Books<'_>,
+    books: &Books<'_>,
     ids: Option<&[MediaBuyId]>,
     statuses: Option<&[MediaBuyStatus]>,
     pagination: Option<&PaginationRequest>,
 ) -> Result<Selection, AdcpError> {
+    let after = Position::requested(pagination)?;
+    let size = books::page_size(pagination);
     let Some(ids) = ids else {
-        let (buys, pagination) = scan(
+        return scan(
             books,
             statuses.unwrap_or(&[MediaBuyStatus::Active]),
-            pagination,
+            after,
+            size,
         )
-        .await?;
-        return Ok(Selection {
-            buys,
-            pagination,
-            missing: None,
-        });
+        .await;
     };
-    if ids.len() > MOST_IDS {
-        return Err(invalid(
-            "media_buy_ids",
-            format!("name at most {MOST_IDS} media buys at a time"),
-        ));
+    check_at_most("media_buy_ids", ids.len(), MOST_IDS, "ids at a time")?;
+    let mut ids: Vec<_> = ids.iter().map(MediaBuyId::as_str).collect();
+    let existing = books.look_up::<MediaBuy>("1", ids.clone()).await?;
+    let missing: Vec<_> = (0..ids.len())
+        .filter(|&index| !existing.contains_key(ids[index]))
+        .map(|index| not_found(format!("media_buy_ids[{index}]")).into())
+        .collect();
+    let mut seen = HashSet::new();
+    ids.retain(|id| existing.contains_key(*id) && seen.insert(*id));
+    if !after.id.is_empty() {
+        let last = ids.iter().position(|id| *id == after.id);
+        ids.drain(..=last.ok_or_else(|| unknown_cursor("pagination.cursor"))?);
     }
-    let (mut buys, mut missing) = (Vec::new(), Vec::new());
-    for (index, id) in ids.iter().enumerate() {
-        match MediaBuy::find(books, id.as_str()).await? {
-            None => missing.push(not_found(format!("media_buy_ids[{index}]")).into()),
-            Some(_) if ids[..index].contains(id) => {}
-            Some(buy) if statuses.is_none_or(|statuses| statuses.contains(&buy.status())) => {
-                buys.push(buy)
+
+    // Buys that are named come on one page, unless the buyer asks for less or they are too large.
+    let size = pagination.map_or(MOST_IDS, |_| size);
+    let (mut buys, mut last, mut next) = (Vec::new(), None, None);
+    for id in ids {
+        if buys.len() == size || books.handled_bytes() >= PAGE_BYTES {
+            next = last;
+            break;
+        }
+        if let Some(buy) = MediaBuy::find(books, id).await? {
+            last = Some(Position::of(&buy));
+            if statuses.is_none_or(|statuses| statuses.contains(&buy.status())) {
+                buys.push(buy);
             }
-            Some(_) => {}
         }
     }
-    let (buys, pagination) = match pagination {
-        Some(_) => Page::of(buys, pagination)?,
-        None => (buys, PaginationResponse::new(false)),
-    };
+    let mut page = books::pagination(next);
+    page.total_count =
+        (pagination.is_some() && statuses.is_none()).then_some(existing.len() as u64);
     Ok(Selection {
         buys,
-        pagination,
+        pagination: page,
         missing: (!missing.is_empty()).then_some(missing),
     })
 }
 
-/// A status changes with the clock, so it is worked out here and not by the database.
 async fn scan(
-    books: Books<'_>,
+    books: &Books<'_>,
     statuses: &[MediaBuyStatus],
-    pagination: Option<&PaginationRequest>,
-) -> Result<(Vec<MediaBuy>, PaginationResponse), AdcpError> {
-    let mut page = Page::new(pagination)?;
-    while !page.is_full() {
-        let buys: Vec<MediaBuy> = books.read_on(&mut page.position).await?;
-        if buys.is_empty() {
+    after: Position,
+    size: usize,
+) -> Result<Selection, AdcpError> {
+    books.fill_columns::<MediaBuy>().await?;
+    let wanted = MediaBuy::may_be(statuses);
+    let (mut buys, mut next) = (Vec::new(), Some(after));
+    for _ in 0..MOST_READS {
+        let Some(after) = next.take_if(|_| buys.is_empty()) else {
             break;
-        }
-        for mut buy in buys {
+        };
+        let candidates: Vec<MediaBuy>;
+        (candidates, next) = books.page(&wanted, &after, size).await?;
+        for mut buy in candidates {
             buy.review_creatives(books).await?;
             if statuses.contains(&buy.status()) {
-                page.push(buy);
+                buys.push(buy);
             }
         }
     }
-    Ok(page.finish())
+    Ok(Selection {
+        buys,
+        pagination: books::pagination(next),
+        missing: None,
+    })
 }
 
 impl MediaBuy {
@@ -176,8 +196,8 @@ impl MediaBuy {
         line: &Line,
         request: &GetMediaBuysRequest,
     ) -> Result<PackageStatus, AdcpError> {
-        let approval = |id| {
-            let creative = self.creatives.get(id);
+        let approval = |id: &CreativeId| {
+            let creative = self.creatives.get(id.as_str());
             let mut approval = PackageStatusCreativeApproval::new(
                 id,
                 match creative.map(|creative| creative.status) {

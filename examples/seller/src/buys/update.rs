@@ -60,7 +60,7 @@ async fn change(
     cx: &Context<Seller>,
     request: UpdateMediaBuyRequest,
 ) -> Result<(MediaBuy, Vec<Package>), AdcpError> {
-    let books = Books::of(cx);
+    let books = &Books::of(cx);
     let mut buy = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
     check_may_change(&buy, &request)?;
     if request.canceled == Some(true) {
@@ -107,6 +107,13 @@ async fn change(
                 "the media buy has no such package",
             ));
         };
+        // Each entry goes through its whole package, so repeating one would multiply the work.
+        if touched[number] {
+            return Err(invalid(
+                format!("{place}package_id"),
+                "an earlier entry changes the same package",
+            ));
+        }
         let has_references =
             update.targeting_overlay.is_some() || update.optimization_goals.is_some();
         buy.lines[number].change(update, &place)?;
@@ -124,6 +131,10 @@ async fn change(
         touched.push(true);
     }
     check_commitment(cx, &before, &buy)?;
+    // A buy that is too large can still be paused.
+    if touched.contains(&true) || buy.name != before.name {
+        buy.check_size("packages")?;
+    }
 
     let action = match (before.is_paused, buy.is_paused) {
         (false, true) => "paused",

@@ -1,0 +1,198 @@
+//! Reading records a page at a time, in the order of their ids.
+
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{PaginationRequest, PaginationResponse};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+
+use super::{Books, Conditions, Record, bound, is_storable, text, weight};
+use crate::errors::unknown_cursor;
+
+/// A page ends with the record that takes its weight past this.
+pub(crate) const PAGE_BYTES: usize = 1 << 20;
+const DEFAULT_PAGE: u64 = 50;
+const ROWS_A_READ: usize = 100;
+
+/// The id and account of the last record read.
+#[derive(Default)]
+pub(crate) struct Position {
+    pub(crate) id: String,
+    account_id: String,
+}
+
+impl Position {
+    pub(crate) fn of(record: &impl Record) -> Self {
+        Self {
+            id: record.id().to_owned(),
+            account_id: record.account_id().to_owned(),
+        }
+    }
+
+    /// Where the page that a request asks for begins.
+    pub(crate) fn requested(request: Option<&PaginationRequest>) -> Result<Self, AdcpError> {
+        let read = |cursor: &str| {
+            let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
+            let (id, account_id) = text.split_once('\n')?;
+            (is_storable(id) && is_storable(account_id)).then(|| Self {
+                id: id.into(),
+                account_id: account_id.into(),
+            })
+        };
+        match request.and_then(|request| request.cursor.as_deref()) {
+            Some(cursor) => read(cursor).ok_or_else(|| unknown_cursor("pagination.cursor")),
+            None => Ok(Self::default()),
+        }
+    }
+}
+
+pub(crate) fn page_size(request: Option<&PaginationRequest>) -> usize {
+    let size = request.and_then(|request| request.max_results);
+    size.unwrap_or(DEFAULT_PAGE) as usize
+}
+
+pub(crate) fn pagination(next: Option<Position>) -> PaginationResponse {
+    let mut pagination = PaginationResponse::new(next.is_some());
+    pagination.cursor = next.map(|Position { id, account_id }| {
+        BASE64_URL_SAFE_NO_PAD.encode(format!("{id}\n{account_id}"))
+    });
+    pagination
+}
+
+impl<'a> Books<'a> {
+    /// Up to `size` records, and where the next page begins if there is one.
+    pub(crate) async fn page<R: Record>(
+        &self,
+        wanted: &Conditions,
+        after: &Position,
+        size: usize,
+    ) -> Result<(Vec<R>, Option<Position>), AdcpError> {
+        let (bodies, more) = self.bodies::<R>(wanted, after, size).await?;
+        let records = bodies.iter().map(|body| self.decode(body));
+        let records = records.collect::<Result<Vec<R>, _>>()?;
+        let next = records.last().filter(|_| more).map(Position::of);
+        Ok((records, next))
+    }
+
+    /// The JSON of a page's records, and whether more follow.
+    async fn bodies<R: Record>(
+        &self,
+        wanted: &Conditions,
+        after: &Position,
+        size: usize,
+    ) -> Result<(Vec<String>, bool), AdcpError> {
+        let (id, account_id) = (text(&after.id), text(&after.account_id));
+        let wanted = self.listed(wanted).and("id >= ?", [id.clone()]);
+        let wanted = wanted.and("id > ? OR account_id > ?", [id, account_id]);
+        let select = |column: &str, rows: usize| {
+            let table = R::TABLE;
+            format!(
+                "SELECT {column} FROM {table} WHERE {wanted} ORDER BY id, account_id LIMIT {rows}"
+            )
+        };
+        // The lengths come first, so that no row is fetched that the page has no room for.
+        let lengths = select("octet_length(body)", size + 1);
+        let lengths = self.query(&lengths, &wanted).await?;
+        let (mut rows, mut bytes) = (0, 0);
+        while rows < size.min(lengths.len()) && bytes < PAGE_BYTES {
+            bytes += lengths[rows].get::<usize>(0)?;
+            rows += 1;
+        }
+        let (mut bodies, mut bytes) = (Vec::new(), 0);
+        for row in self.query(&select("body", rows), &wanted).await? {
+            if bytes < PAGE_BYTES {
+                let body: String = row.get(0)?;
+                bytes += weight(&body);
+                bodies.push(body);
+            }
+        }
+        let more = bodies.len() < lengths.len();
+        Ok((bodies, more))
+    }
+
+    /// The page that a request asks for, with the number of records on all pages.
+    pub(crate) async fn counted_page<R: Record>(
+        &self,
+        wanted: &Conditions,
+        request: Option<&PaginationRequest>,
+    ) -> Result<(Vec<R>, PaginationResponse), AdcpError> {
+        let after = Position::requested(request)?;
+        self.fill_columns::<R>().await?;
+        let (records, next) = self.page(wanted, &after, page_size(request)).await?;
+        let total = self.count::<R>(wanted).await?;
+        Ok((records, pagination(next).with_total_count(total)))
+    }
+
+    pub(crate) async fn count<R: Record>(&self, wanted: &Conditions) -> Result<u64, AdcpError> {
+        let wanted = self.listed(wanted);
+        let sql = format!("SELECT COUNT(*) FROM {} WHERE {wanted}", R::TABLE);
+        let values = bound(wanted.values());
+        Ok(self.transaction.query_one(&sql, &values).await?.get(0)?)
+    }
+
+    /// Every such record, with one page in memory at a time.
+    pub(crate) fn each<R: Record>(&self, wanted: Conditions) -> Each<'a, R> {
+        Each {
+            books: self.clone(),
+            wanted,
+            page: Vec::new().into_iter(),
+            next: Some(Position::default()),
+        }
+    }
+
+    fn listed(&self, wanted: &Conditions) -> Conditions {
+        let account_id = self.account_id.as_ref().map(text);
+        let own = self.callers().and_if("account_id = ?", account_id);
+        own.and_all(wanted)
+    }
+
+    /// Fills the columns of the rows that an earlier release wrote, which knew only `body`. Call
+    /// it before filtering by them, and before taking a lock: it commits by itself.
+    pub(crate) async fn fill_columns<R: Record>(&self) -> Result<(), AdcpError> {
+        let stale = Conditions::default().and("described <> octet_length(body)", []);
+        let changes = R::COLUMNS.iter().zip(5..);
+        let changes: String = changes
+            .map(|(name, n)| format!(", {name} = ${n}"))
+            .collect();
+        let update = format!(
+            "UPDATE {} SET described = octet_length(body){changes}
+             WHERE principal = $1 AND id = $2 AND account_id = $3 AND body = $4",
+            R::TABLE
+        );
+        let mut next = Some(Position::default());
+        while let Some(after) = next {
+            let (bodies, more) = self.bodies::<R>(&stale, &after, ROWS_A_READ).await?;
+            let mut updates = Vec::new();
+            next = None;
+            for body in bodies {
+                let record: R = serde_json::from_str(&body).map_err(AdcpError::internal)?;
+                let key = [&self.owner, record.id(), record.account_id(), &body].map(text);
+                updates.push([&key[..], &record.columns()].concat());
+                next = more.then(|| Position::of(&record));
+            }
+            let transaction = self.database.transaction();
+            for values in updates {
+                transaction.execute(&update, &bound(&values)).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) struct Each<'a, R> {
+    books: Books<'a>,
+    wanted: Conditions,
+    page: std::vec::IntoIter<R>,
+    next: Option<Position>,
+}
+
+impl<R: Record> Each<'_, R> {
+    pub(crate) async fn next(&mut self) -> Result<Option<R>, AdcpError> {
+        if self.page.len() == 0
+            && let Some(after) = self.next.take()
+        {
+            let (page, next) = self.books.page(&self.wanted, &after, ROWS_A_READ).await?;
+            (self.page, self.next) = (page.into_iter(), next);
+        }
+        Ok(self.page.next())
+    }
+}

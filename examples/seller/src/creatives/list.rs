@@ -1,0 +1,157 @@
+//! Listing the library. The database applies the filters, so only the page is read.
+
+use adcp_a2a_runtime::Release;
+use adcp_a2a_runtime::media_buy::convert;
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::{
+    CreativeFilters, ListCreativesResponseCreative as Listed, ListCreativesResponseQuerySummary,
+};
+
+use super::{Creative, instant};
+use crate::Seller;
+use crate::books::{Books, Conditions, digest, text};
+use crate::errors::{check_at_most, refuse_unsupported};
+
+const MOST_VALUES: usize = 100;
+const LONGEST_NAME_PART: usize = 500;
+
+/// Lists the creatives in the library. Archived ones are listed only when their status is asked for.
+#[adcp_skill]
+pub(crate) async fn list_creatives(
+    cx: Context<Seller>,
+    request: ListCreativesRequest,
+) -> Result<ListCreativesResponse, AdcpError> {
+    let filters = request
+        .filters
+        .map_or_else(CreativeFilters::new, |filters| *filters);
+    refuse_unsupported(
+        "filters.",
+        &[
+            ("accounts", filters.accounts.is_some()),
+            (
+                "assigned_to_packages",
+                filters.assigned_to_packages.is_some(),
+            ),
+            ("media_buy_ids", filters.media_buy_ids.is_some()),
+            ("unassigned", filters.unassigned.is_some()),
+            ("has_served", filters.has_served.is_some()),
+            ("has_variables", filters.has_variables.is_some()),
+            ("format_ids", filters.format_ids.is_some()),
+            ("asset_types", filters.asset_types.is_some()),
+            ("concept_ids", filters.concept_ids.is_some()),
+            ("indicator_types", filters.indicator_types.is_some()),
+        ],
+    )?;
+    let mut wanted = conditions(&filters)?;
+    if cx.release() == Release::V3_0 {
+        // It can't describe a creative without a `format_id`.
+        wanted = wanted.and("has_format_id", []);
+    }
+    let books = Books::of(&cx);
+    let (creatives, pagination) = books
+        .counted_page::<Creative>(&wanted, request.pagination.as_deref())
+        .await?;
+    let total = pagination.total_count.unwrap_or_default();
+    let summary = ListCreativesResponseQuerySummary::new(total, creatives.len() as u64);
+    let listed = creatives
+        .into_iter()
+        .map(Creative::into_listed)
+        .collect::<Result<Vec<_>, _>>()?;
+    Ok(ListCreativesResponse::new(summary, pagination, listed))
+}
+
+fn conditions(filters: &CreativeFilters) -> Result<Conditions, AdcpError> {
+    let part = filters.name_contains.as_deref().filter(|it| !it.is_empty());
+    check_at_most(
+        "filters.name_contains",
+        part.map_or(0, str::len),
+        LONGEST_NAME_PART,
+        "bytes",
+    )?;
+    let mut wanted = Conditions::default()
+        .and_if(
+            "replace(lowercase_name, ?, '') <> lowercase_name",
+            part.map(|part| text(part.to_lowercase())),
+        )
+        .and_if(
+            "created_at > ?",
+            filters.created_after.as_ref().map(instant),
+        )
+        .and_if(
+            "created_at < ?",
+            filters.created_before.as_ref().map(instant),
+        )
+        .and_if(
+            "updated_at > ?",
+            filters.updated_after.as_ref().map(instant),
+        )
+        .and_if(
+            "updated_at < ?",
+            filters.updated_before.as_ref().map(instant),
+        );
+    if filters.statuses.is_none() {
+        wanted = wanted.and("status <> 'archived'", []);
+    }
+    let lists: [(_, _, Option<Vec<&str>>); 3] = [
+        (
+            "filters.creative_ids",
+            "id",
+            filters
+                .creative_ids
+                .as_ref()
+                .map(|ids| ids.iter().map(String::as_str).collect()),
+        ),
+        (
+            "filters.statuses",
+            "status",
+            filters
+                .statuses
+                .as_ref()
+                .map(|all| all.iter().map(|it| it.as_str()).collect()),
+        ),
+        (
+            "filters.format_kinds",
+            "format_kind",
+            filters
+                .format_kinds
+                .as_ref()
+                .map(|all| all.iter().map(|it| it.as_str()).collect()),
+        ),
+    ];
+    for (field, column, values) in lists {
+        if let Some(values) = values {
+            check_at_most(field, values.len(), MOST_VALUES, "values")?;
+            wanted = wanted.and_in(column, &values);
+        }
+    }
+    for (field, joint, tags) in [
+        ("filters.tags", " AND ", &filters.tags),
+        ("filters.tags_any", " OR ", &filters.tags_any),
+    ] {
+        if let Some(tags) = tags.as_ref().filter(|tags| !tags.is_empty()) {
+            check_at_most(field, tags.len(), MOST_VALUES, "values")?;
+            let patterns = tags.iter().map(|tag| text(format!("%{}%", digest(tag))));
+            wanted = wanted.and(&vec!["tags LIKE ?"; tags.len()].join(joint), patterns);
+        }
+    }
+    Ok(wanted)
+}
+
+impl Creative {
+    fn into_listed(self) -> Result<Listed, AdcpError> {
+        let content = self.content;
+        let mut listed = Listed::new(
+            content.creative_id,
+            content.name,
+            self.status,
+            self.created_at,
+            self.updated_at,
+        )
+        .with_assets(convert(&content.assets)?);
+        listed.format_id = content.format_id;
+        listed.format_kind = content.format_kind;
+        listed.format_option_ref = content.format_option_ref;
+        listed.tags = content.tags;
+        Ok(listed)
+    }
+}
