@@ -19,6 +19,8 @@ pub(crate) enum Kind {
     Constraint,
     /// A statement that was tried as a read turned out to write.
     NotARead,
+    /// SQLite stopped a statement at our request.
+    Interrupted,
     Other,
 }
 
@@ -44,9 +46,13 @@ impl DatabaseError {
         self.kind == Kind::NotARead
     }
 
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.kind == Kind::Interrupted
+    }
+
     /// Whether the database is locked, full or out of reach, so that trying again later may work.
     pub fn is_unavailable(&self) -> bool {
-        self.kind == Kind::Unavailable
+        matches!(self.kind, Kind::Unavailable | Kind::Interrupted)
     }
 
     /// Whether the statement broke a constraint, such as `UNIQUE` or `CHECK`.

@@ -1,5 +1,8 @@
 //! The two hashes of idempotency. Both are part of the stored format.
 
+use std::fmt;
+use std::str::FromStr;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -23,6 +26,27 @@ impl ClaimId {
             hash.update(part.unwrap_or_default());
         }
         Self(hash.finalize().into())
+    }
+}
+
+/// In hexadecimal, by which an operator names a claim.
+impl fmt::Display for ClaimId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut bytes = self.0.iter();
+        bytes.try_for_each(|byte| write!(formatter, "{byte:02x}"))
+    }
+}
+
+impl FromStr for ClaimId {
+    type Err = DatabaseError;
+
+    fn from_str(text: &str) -> Result<Self, DatabaseError> {
+        let digits: Option<Vec<u32>> = text.chars().map(|digit| digit.to_digit(16)).collect();
+        let digits = digits.filter(|digits| digits.len() == 64);
+        let digits =
+            digits.ok_or_else(|| DatabaseError::other("a claim's id is 64 hexadecimal digits"))?;
+        let byte = |place: usize| (digits[2 * place] * 16 + digits[2 * place + 1]) as u8;
+        Ok(Self(std::array::from_fn(byte)))
     }
 }
 

@@ -3,23 +3,28 @@
 //! This crate is internal: use it through `adcp-a2a-runtime`.
 //!
 //! [`Database`] and [`Transaction`] run the same SQL on either database. [`Store`] keeps the
-//! framework's own records with them, and handlers use them for their tables.
+//! framework's own records with them, and handlers use them for their tables. Callers share the
+//! connections by [`Turns`], which the runtime uses for its threads and slots too.
 
 mod error;
 mod fingerprint;
 mod format;
+mod owner;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod records;
 mod sql;
 mod sqlite;
+mod turns;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use error::DatabaseError;
 pub use fingerprint::{ClaimId, Fingerprint};
+pub use owner::Owner;
 pub use records::*;
 pub use sql::{Database, Dialect, FromSql, Json, Row, SqlValue, ToSql, Transaction};
+pub use turns::{Turn, Turns};
 
 /// How long a statement waits for a lock or a connection before the database counts as unavailable.
 const LOCK_WAIT: Duration = Duration::from_secs(5);

@@ -118,7 +118,7 @@ fn account() -> Value {
 }
 
 /// Even buys are confirmed at once, and odd ones are Submitted.
-fn request(products: &[Value], number: usize) -> Value {
+pub(crate) fn request(products: &[Value], number: usize) -> Value {
     let delivery = ["non_guaranteed", "guaranteed"][number % 2];
     let product = products
         .iter()

@@ -31,3 +31,4 @@ mod polling;
 mod reconciling;
 mod replicas;
 mod shop;
+mod upgrade;

@@ -73,6 +73,10 @@ impl Postgres {
         })
     }
 
+    pub(crate) fn writers(&self) -> usize {
+        self.writers.status().max_size
+    }
+
     pub(crate) async fn read(&self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {
         let output = Session::take(&self.readers)
             .await?

@@ -1,7 +1,8 @@
 //! A2A Tasks, as every replica sees them.
 
 use super::filter::Filter;
-use super::{OutboxEvent, PAGE_BYTES, Store};
+use super::outbox::Origin;
+use super::{OutboxEvent, PAGE_BYTES, Push, Store};
 use crate::{DatabaseError, Row, ToSql, now};
 
 /// One version of an A2A Task.
@@ -66,14 +67,33 @@ impl Store {
         task: A2aTask,
         pushes: Vec<OutboxEvent>,
     ) -> Result<bool, DatabaseError> {
+        let pushes = pushes.into_iter().map(|event| Push {
+            config_id: String::new(),
+            event,
+        });
+        self.save_a2a_change(task, &pushes.collect::<Vec<_>>(), &[])
+            .await
+    }
+
+    /// Like [`Self::save_a2a_task`], and drops the unsent pushes of `deleted_configs` too.
+    pub async fn save_a2a_change(
+        &self,
+        task: A2aTask,
+        pushes: &[Push],
+        deleted_configs: &[String],
+    ) -> Result<bool, DatabaseError> {
+        let table = self.tables().a2a_tasks;
         let sql = if task.version == 1 {
-            "INSERT INTO adcp_a2a_tasks
-                 (id, principal, context_id, state, updated_at, expires_at, version, body)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING"
+            format!(
+                "INSERT INTO {table} ({COLUMNS}, tenant)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING"
+            )
         } else {
-            "UPDATE adcp_a2a_tasks SET context_id = $3, state = $4, updated_at = $5,
-                 expires_at = $6, version = $7, body = $8
-             WHERE id = $1 AND principal = $2 AND version + 1 = $7"
+            format!(
+                "UPDATE {table} SET context_id = $3, state = $4, updated_at = $5,
+                     expires_at = $6, version = $7, body = $8
+                 WHERE id = $1 AND principal = $2 AND tenant = $9 AND version + 1 = $7"
+            )
         };
         let parameters: [&dyn ToSql; _] = [
             &task.id,
@@ -84,15 +104,25 @@ impl Store {
             &task.expires_at,
             &task.version,
             &task.body,
+            &self.tenant(),
         ];
-        if pushes.is_empty() {
-            return Ok(self.database.execute(sql, &parameters).await? == 1);
+        if pushes.is_empty() && deleted_configs.is_empty() {
+            return Ok(self.database.change(&sql, &parameters).await?.changed == 1);
         }
         let transaction = self.database.transaction();
-        let saved = transaction.execute(sql, &parameters).await? == 1;
+        let saved = transaction.change(&sql, &parameters).await? == 1;
         if saved {
-            for push in &pushes {
-                self.enqueue_in(&transaction, push).await?;
+            for config_id in deleted_configs {
+                self.cancel_pushes(&transaction, &task.id, config_id)
+                    .await?;
+            }
+            for Push { config_id, event } in pushes {
+                let origin = Origin {
+                    principal: &task.principal,
+                    task_id: Some(&task.id),
+                    push_config: Some(config_id),
+                };
+                self.insert_event(&transaction, event, origin).await?;
             }
         }
         transaction.commit().await?;
@@ -106,10 +136,11 @@ impl Store {
         id: &str,
     ) -> Result<Option<A2aTask>, DatabaseError> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM adcp_a2a_tasks
-             WHERE id = $1 AND principal = $2 AND expires_at > $3"
+            "SELECT {COLUMNS} FROM {}
+             WHERE id = $1 AND principal = $2 AND tenant = $3 AND expires_at > $4",
+            self.tables().a2a_tasks
         );
-        let parameters: [&dyn ToSql; _] = [&id, &principal, &now()];
+        let parameters: [&dyn ToSql; _] = [&id, &principal, &self.tenant(), &now()];
         let row = self.database.query_optional(&sql, &parameters).await?;
         row.as_ref().map(A2aTask::from_row).transpose()
     }
@@ -121,14 +152,15 @@ impl Store {
         principal: &str,
         wanted: A2aFilter,
     ) -> Result<(Vec<A2aTask>, u64, bool), DatabaseError> {
-        let now = now();
+        let (now, tenant, table) = (now(), self.tenant(), self.tables().a2a_tasks);
         let mut filter = Filter::default();
+        filter.compare("tenant =", Some(&tenant));
         filter.compare("principal =", Some(&principal));
         filter.compare("expires_at >", Some(&now));
         filter.compare("context_id =", wanted.context_id.as_ref());
         filter.compare("state =", wanted.state.as_ref());
         filter.compare("updated_at >=", wanted.updated_since.as_ref());
-        let count = format!("SELECT COUNT(*) FROM adcp_a2a_tasks WHERE {}", filter.sql());
+        let count = format!("SELECT COUNT(*) FROM {table} WHERE {}", filter.sql());
         let total = self.database.query_one(&count, &filter.parameters).await?;
 
         if let Some((updated_at, id)) = &wanted.before {
@@ -138,7 +170,7 @@ impl Store {
         let limit = filter.parameters.len() + 1;
         let page = async |columns: &str, count: usize| {
             let sql = format!(
-                "SELECT {columns} FROM adcp_a2a_tasks WHERE {}
+                "SELECT {columns} FROM {table} WHERE {}
                  ORDER BY updated_at DESC, id DESC LIMIT ${limit}",
                 filter.sql()
             );

@@ -80,7 +80,10 @@ pub struct Unresolved {
     pub claimed_at: i64,
 }
 
-fn hash(row: &Row, column: usize) -> Result<[u8; 32], DatabaseError> {
+/// Which claims need reconciling at the time `$1`.
+pub(super) const UNRESOLVED: &str = "lease_until <= $1 AND process IS NULL";
+
+pub(super) fn hash(row: &Row, column: usize) -> Result<[u8; 32], DatabaseError> {
     let bytes: Vec<u8> = row.get(column)?;
     bytes
         .try_into()
@@ -90,9 +93,13 @@ fn hash(row: &Row, column: usize) -> Result<[u8; 32], DatabaseError> {
 impl Store {
     /// Looks up a key.
     pub async fn claim(&self, id: &ClaimId) -> Result<Option<Claim>, DatabaseError> {
-        let sql = "SELECT fingerprint, state, token, lease_until, process, expires_at, response
-                   FROM adcp_claims WHERE id = $1";
-        let Some(row) = self.database.look_up(sql, &[&&id.0[..]]).await? else {
+        let sql = format!(
+            "SELECT fingerprint, state, token, lease_until, process, expires_at, response
+             FROM {} WHERE id = $1 AND tenant = $2",
+            self.tables().claims
+        );
+        let parameters: [&dyn ToSql; _] = [&&id.0[..], &self.tenant()];
+        let Some(row) = self.database.look_up(&sql, &parameters).await? else {
             return Ok(None);
         };
         let expired = row.get::<Option<i64>>(5)?.is_some_and(|end| end <= now());
@@ -110,6 +117,18 @@ impl Store {
         Ok(Some(Claim { fingerprint, state }))
     }
 
+    /// The stored size of a claim's request or response, which this doesn't read.
+    pub async fn claim_bytes(&self, id: &ClaimId) -> Result<Option<usize>, DatabaseError> {
+        let sql = format!(
+            "SELECT COALESCE(octet_length(request), octet_length(response), 0)
+             FROM {} WHERE id = $1 AND tenant = $2",
+            self.tables().claims
+        );
+        let parameters: [&dyn ToSql; _] = [&&id.0[..], &self.tenant()];
+        let row = self.database.look_up(&sql, &parameters).await?;
+        row.map(|row| row.get(0)).transpose()
+    }
+
     /// Claims a key, durably. Returns `false` if it is taken.
     ///
     /// With a `claimant` the claim stays until it is finished or released. Without one it is that of
@@ -124,10 +143,13 @@ impl Store {
             Some(_) => None,
             None => Some(self.database.process().await?),
         };
-        let sql = "INSERT INTO adcp_claims (id, fingerprint, state, token, lease_until, process,
-                       recorded_at, principal, account, task_type, adcp_release, request)
-                   VALUES ($1, $2, 'running', $3, $4, $5, $6, $7, $8, $9, $10, $11)
-                   ON CONFLICT DO NOTHING";
+        let sql = format!(
+            "INSERT INTO {} (id, fingerprint, state, token, lease_until, process, recorded_at,
+                 principal, account, task_type, adcp_release, request, tenant)
+             VALUES ($1, $2, 'running', $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+             ON CONFLICT DO NOTHING",
+            self.tables().claims
+        );
         let parameters: [&dyn ToSql; _] = [
             &&claim.id.0[..],
             &&claim.fingerprint.0[..],
@@ -140,8 +162,9 @@ impl Store {
             &claimant.map(|claimant| &claimant.task_type),
             &claimant.map(|claimant| &claimant.release),
             &claimant.map(|claimant| &claimant.request),
+            &self.tenant(),
         ];
-        Ok(self.database.execute(sql, &parameters).await? == 1)
+        Ok(self.database.change(&sql, &parameters).await?.changed == 1)
     }
 
     /// Whether the process that a running claim names is another one, and still there.
@@ -165,17 +188,22 @@ impl Store {
         let (id, now) = (&claim.id.0[..], now());
         let expires_at = now.saturating_add(milliseconds(keep));
         let fingerprint = &claim.fingerprint.0[..];
+        let claims = self.tables().claims;
         let (sql, holder): (_, &dyn ToSql) = if inserted {
-            let update = "UPDATE adcp_claims
+            let update = format!(
+                "UPDATE {claims}
                  SET state = $2, response = $3, recorded_at = $4, expires_at = $5, purge_at = $5,
                      token = NULL, lease_until = NULL, process = NULL, principal = NULL,
                      account = NULL, task_type = NULL, adcp_release = NULL, request = NULL
-                 WHERE id = $1 AND token = $6";
+                 WHERE id = $1 AND token = $6 AND tenant = $7"
+            );
             (update, &claim.token)
         } else {
-            let insert = "INSERT INTO adcp_claims
-                     (id, state, response, recorded_at, expires_at, purge_at, fingerprint)
-                 VALUES ($1, $2, $3, $4, $5, $5, $6) ON CONFLICT DO NOTHING";
+            let insert = format!(
+                "INSERT INTO {claims}
+                     (id, state, response, recorded_at, expires_at, purge_at, fingerprint, tenant)
+                 VALUES ($1, $2, $3, $4, $5, $5, $6, $7) ON CONFLICT DO NOTHING"
+            );
             (insert, &fingerprint)
         };
         let parameters = [
@@ -185,36 +213,76 @@ impl Store {
             &now,
             &expires_at,
             holder,
+            &self.tenant(),
         ];
-        Ok(transaction.execute(sql, &parameters).await? == 1)
+        Ok(transaction.change(&sql, &parameters).await? == 1)
     }
 
     /// Frees a key, if `token` still holds it.
     pub async fn release_claim(&self, id: &ClaimId, token: i64) -> Result<bool, DatabaseError> {
-        let sql = "DELETE FROM adcp_claims WHERE id = $1 AND token = $2";
-        Ok(self.database.execute(sql, &[&&id.0[..], &token]).await? == 1)
+        let sql = format!(
+            "DELETE FROM {} WHERE id = $1 AND token = $2 AND tenant = $3",
+            self.tables().claims
+        );
+        let parameters: [&dyn ToSql; _] = [&&id.0[..], &token, &self.tenant()];
+        Ok(self.database.change(&sql, &parameters).await?.changed == 1)
     }
 
     /// Ends a claim's lease early, so that it is listed as unresolved at once.
     pub async fn end_claim_lease(&self, id: &ClaimId, token: i64) -> Result<(), DatabaseError> {
-        let sql = "UPDATE adcp_claims SET lease_until = $3 WHERE id = $1 AND token = $2";
-        let parameters: [&dyn ToSql; _] = [&&id.0[..], &token, &now()];
-        self.database.execute(sql, &parameters).await.map(drop)
+        self.renew_claim_lease(id, token, Duration::ZERO).await
+    }
+
+    /// Keeps a claim from being listed as unresolved for `lease` from now.
+    pub async fn renew_claim_lease(
+        &self,
+        id: &ClaimId,
+        token: i64,
+        lease: Duration,
+    ) -> Result<(), DatabaseError> {
+        let sql = format!(
+            "UPDATE {} SET lease_until = $4 WHERE id = $1 AND token = $2 AND tenant = $3",
+            self.tables().claims
+        );
+        let parameters: [&dyn ToSql; _] = [&&id.0[..], &token, &self.tenant(), &after(lease)];
+        self.database.change(&sql, &parameters).await.map(drop)
     }
 
     /// How many claims need reconciling.
     pub async fn count_unresolved_claims(&self) -> Result<u64, DatabaseError> {
-        let sql = "SELECT COUNT(*) FROM adcp_claims WHERE lease_until <= $1 AND process IS NULL";
-        self.database.query_one(sql, &[&now()]).await?.get(0)
+        let claims = self.tables().claims;
+        let sql = format!("SELECT COUNT(*) FROM {claims} WHERE {UNRESOLVED} AND tenant = $2");
+        let parameters: [&dyn ToSql; _] = [&now(), &self.tenant()];
+        self.database.query_one(&sql, &parameters).await?.get(0)
     }
 
     /// The claims that need reconciling, oldest first.
     pub async fn unresolved_claims(&self) -> Result<Vec<Unresolved>, DatabaseError> {
-        let sql = "SELECT id, fingerprint, token, recorded_at,
-                       principal, account, task_type, adcp_release, request
-                   FROM adcp_claims WHERE lease_until <= $1 AND process IS NULL
-                   ORDER BY lease_until";
-        let rows = self.database.query(sql, &[&now()]).await?;
+        self.unresolved("ORDER BY lease_until", &[]).await
+    }
+
+    /// The claim of an id, if it needs reconciling.
+    pub async fn unresolved_claim(
+        &self,
+        id: &ClaimId,
+    ) -> Result<Option<Unresolved>, DatabaseError> {
+        Ok(self.unresolved("AND id = $3", &[&&id.0[..]]).await?.pop())
+    }
+
+    async fn unresolved(
+        &self,
+        ending: &str,
+        more: &[&dyn ToSql],
+    ) -> Result<Vec<Unresolved>, DatabaseError> {
+        let sql = format!(
+            "SELECT id, fingerprint, token, recorded_at,
+                 principal, account, task_type, adcp_release, request
+             FROM {} WHERE {UNRESOLVED} AND tenant = $2 {ending}",
+            self.tables().claims
+        );
+        let (now, tenant) = (now(), self.tenant());
+        let parameters = [&[&now as &dyn ToSql, &tenant], more].concat();
+        let rows = self.database.query(&sql, &parameters).await?;
         let claims = rows.iter().map(|row| {
             Ok(Unresolved {
                 claim: NewClaim {

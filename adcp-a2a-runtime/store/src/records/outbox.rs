@@ -1,10 +1,10 @@
-//! Webhooks and push notifications that are yet to be delivered.
+//! Putting webhooks and push notifications into the outbox, and taking them out for good.
 
 use std::fmt;
 use std::time::Duration;
 
-use super::Store;
-use super::filter::Filter;
+use super::tables::FAILED_WEBHOOKS;
+use super::{Store, TaskKey};
 use crate::sql::Signal;
 use crate::{DatabaseError, ToSql, Transaction, after, now};
 
@@ -19,22 +19,24 @@ pub struct OutboxEvent {
     pub body: Vec<u8>,
 }
 
-/// A leased [`OutboxEvent`].
-#[derive(Clone, PartialEq)]
-pub struct Delivery {
-    /// Names it in the outbox.
-    pub id: i64,
-    /// As enqueued.
-    pub receiver: String,
-    /// As enqueued.
-    pub target: String,
-    /// As enqueued.
-    pub body: Vec<u8>,
-    /// How often it has been leased, this time included.
-    pub attempts: u32,
-    /// When it was enqueued.
-    pub created_at: i64,
+/// An A2A push notification.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Push {
+    /// The push config that asks for it.
+    pub config_id: String,
+    /// What to deliver.
+    pub event: OutboxEvent,
 }
+
+/// What an event is about.
+pub(super) struct Origin<'a> {
+    pub(super) principal: &'a str,
+    pub(super) task_id: Option<&'a str>,
+    pub(super) push_config: Option<&'a str>,
+}
+
+/// The columns that an event keeps when it is given up, and when it is sent again.
+const KEPT: &str = "tenant, principal, task_id, push_config, traceparent, receiver, target, body";
 
 impl Store {
     /// Adds events to the outbox in a commit of their own.
@@ -46,91 +48,144 @@ impl Store {
         transaction.commit().await
     }
 
-    /// Adds an event to the outbox when `transaction` commits.
+    /// Adds an event of this handle's caller to the outbox when `transaction` commits.
     pub async fn enqueue_in(
         &self,
         transaction: &Transaction,
         event: &OutboxEvent,
     ) -> Result<(), DatabaseError> {
-        let sql = "INSERT INTO adcp_outbox (created_at, due_at, attempts, receiver, target, body)
-                   VALUES ($1, $1, 0, $2, $3, $4)";
-        let parameters: [&dyn ToSql; _] = [&now(), &event.receiver, &event.target, &event.body];
-        transaction.signal_on_commit(Signal::Outbox);
-        transaction.execute(sql, &parameters).await.map(drop)
+        let origin = Origin {
+            principal: self.owner().caller(),
+            task_id: None,
+            push_config: None,
+        };
+        self.insert_event(transaction, event, origin).await
     }
 
-    /// Waits until this process has committed an event since the last wait. For one waiter.
+    /// Adds an event about `task` to the outbox when `transaction` commits.
+    pub async fn enqueue_for(
+        &self,
+        transaction: &Transaction,
+        event: &OutboxEvent,
+        task: &TaskKey,
+    ) -> Result<(), DatabaseError> {
+        let origin = Origin {
+            principal: &task.principal,
+            task_id: Some(&task.task_id),
+            push_config: None,
+        };
+        self.insert_event(transaction, event, origin).await
+    }
+
+    pub(super) async fn insert_event(
+        &self,
+        transaction: &Transaction,
+        event: &OutboxEvent,
+        origin: Origin<'_>,
+    ) -> Result<(), DatabaseError> {
+        let sql = format!(
+            "INSERT INTO {} ({KEPT}, created_at, due_at, attempts)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, 0)",
+            self.tables().outbox
+        );
+        let parameters: [&dyn ToSql; _] = [
+            &self.tenant(),
+            &origin.principal,
+            &origin.task_id,
+            &origin.push_config,
+            &self.traceparent.as_deref(),
+            &event.receiver,
+            &event.target,
+            &event.body,
+            &now(),
+        ];
+        transaction.signal_on_commit(Signal::Outbox);
+        transaction.change(&sql, &parameters).await.map(drop)
+    }
+
+    /// Drops a config's pushes, and those that were given up, which nobody may now send again.
+    pub(super) async fn cancel_pushes(
+        &self,
+        transaction: &Transaction,
+        task_id: &str,
+        config_id: &str,
+    ) -> Result<(), DatabaseError> {
+        for table in [self.tables().outbox, FAILED_WEBHOOKS] {
+            // The concatenation keeps SQLite from choosing an index of all the tenant's events.
+            let sql = format!(
+                "DELETE FROM {table} WHERE task_id = $1 AND push_config = $2 AND tenant || '' = $3"
+            );
+            let parameters: [&dyn ToSql; _] = [&task_id, &config_id, &self.tenant()];
+            transaction.change(&sql, &parameters).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until this process has committed an event of any tenant since the last wait. For one
+    /// waiter.
     pub async fn outbox_changed(&self) {
         self.database.signal(Signal::Outbox).notified().await;
     }
 
-    /// Takes the events that have been due longest. They are due again when `lease` is over.
-    ///
-    /// Receivers that begin with one of `skip_receivers` are passed over.
-    pub async fn lease_deliveries(
-        &self,
-        skip_receivers: &[String],
-        limit: usize,
-        lease: Duration,
-    ) -> Result<Vec<Delivery>, DatabaseError> {
-        let (now, lease_until) = (now(), after(lease));
-        let mut filter = Filter::default();
-        filter.compare("due_at <=", Some(&now));
-        if !skip_receivers.is_empty() {
-            // Not `LIKE`, as the text is a caller's; and one list, as SQLite limits a clause's depth.
-            let rows = skip_receivers
-                .iter()
-                .map(|prefix| format!("({})", filter.bind(prefix)));
-            let rows = rows.collect::<Vec<_>>().join(", ");
-            filter.require(format!(
-                "NOT EXISTS (SELECT 1 FROM (VALUES {rows}) AS skipped
-                             WHERE substr(receiver, 1, length(column1)) = column1)"
-            ));
-        }
-        let limit = filter.bind(&limit);
-        let due = format!(
-            "SELECT id FROM adcp_outbox WHERE {} ORDER BY due_at LIMIT {limit}",
-            filter.sql()
-        );
-        // An idle poll takes no lock.
-        let waiting = self.database.query(&due, &filter.parameters).await?;
-        if waiting.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (lease_until, skip_locked) = (filter.bind(&lease_until), self.skip_locked());
-        let take = format!(
-            "WITH due AS MATERIALIZED ({due} {skip_locked})
-             UPDATE adcp_outbox SET due_at = {lease_until}, attempts = attempts + 1
-             WHERE id IN (SELECT id FROM due)
-             RETURNING id, receiver, target, body, attempts, created_at"
-        );
-        let rows = self.database.change(&take, &filter.parameters).await?;
-        let deliveries = rows.iter().map(|row| {
-            Ok(Delivery {
-                id: row.get(0)?,
-                receiver: row.get(1)?,
-                target: row.get(2)?,
-                body: row.get(3)?,
-                attempts: row.get(4)?,
-                created_at: row.get(5)?,
-            })
-        });
-        let mut deliveries: Vec<_> = deliveries.collect::<Result<_, DatabaseError>>()?;
-        deliveries.sort_by_key(|delivery| delivery.id);
-        Ok(deliveries)
-    }
-
-    /// Removes an event that was delivered, or given up.
+    /// Removes an event that was delivered.
     pub async fn finish_delivery(&self, id: i64) -> Result<(), DatabaseError> {
-        let sql = "DELETE FROM adcp_outbox WHERE id = $1";
-        self.database.execute(sql, &[&id]).await.map(drop)
+        let sql = remove(self.tables().outbox);
+        let parameters: [&dyn ToSql; _] = [&id, &self.tenant()];
+        self.database.change(&sql, &parameters).await.map(drop)
     }
 
-    /// Sets the time of an event's next attempt.
-    pub async fn retry_delivery(&self, id: i64, due_at: i64) -> Result<(), DatabaseError> {
-        let sql = "UPDATE adcp_outbox SET due_at = $2 WHERE id = $1";
-        self.database.execute(sql, &[&id, &due_at]).await.map(drop)
+    /// Moves an event to the failed webhooks, where it stays for `keep`.
+    pub async fn give_up_delivery(
+        &self,
+        id: i64,
+        last_answer: &str,
+        keep: Duration,
+    ) -> Result<(), DatabaseError> {
+        let outbox = self.tables().outbox;
+        let copy = format!(
+            "INSERT INTO {FAILED_WEBHOOKS}
+                 ({KEPT}, created_at, attempts, last_answer, failed_at, expires_at)
+             SELECT {KEPT}, created_at, attempts, $3, $4, $5 FROM {outbox} WHERE {BY_ID}"
+        );
+        let parameters: [&dyn ToSql; _] = [&id, &self.tenant(), &last_answer, &now(), &after(keep)];
+        let transaction = self.database.transaction();
+        move_row(transaction, &copy, outbox, &parameters)
+            .await
+            .map(drop)
     }
+
+    /// Moves a failed webhook back to the outbox, as a new event. Returns whether there was one.
+    pub async fn resend_webhook(&self, id: i64) -> Result<bool, DatabaseError> {
+        let copy = format!(
+            "INSERT INTO {} ({KEPT}, created_at, due_at, attempts)
+             SELECT {KEPT}, $3, $3, 0 FROM {FAILED_WEBHOOKS} WHERE {BY_ID}",
+            self.tables().outbox
+        );
+        let transaction = self.database.transaction();
+        transaction.signal_on_commit(Signal::Outbox);
+        let parameters: [&dyn ToSql; _] = [&id, &self.tenant(), &now()];
+        move_row(transaction, &copy, FAILED_WEBHOOKS, &parameters).await
+    }
+}
+
+pub(super) const BY_ID: &str = "id = $1 AND tenant = $2";
+
+fn remove(table: &str) -> String {
+    format!("DELETE FROM {table} WHERE {BY_ID}")
+}
+
+/// Commits the copy of a row only if the original is still there to remove.
+async fn move_row(
+    transaction: Transaction,
+    copy: &str,
+    from: &str,
+    parameters: &[&dyn ToSql],
+) -> Result<bool, DatabaseError> {
+    transaction.change(copy, parameters).await?;
+    if transaction.change(&remove(from), &parameters[..2]).await? == 0 {
+        return Ok(false);
+    }
+    transaction.commit().await.map(|()| true)
 }
 
 impl fmt::Debug for OutboxEvent {
@@ -138,17 +193,6 @@ impl fmt::Debug for OutboxEvent {
         let mut event = formatter.debug_struct("OutboxEvent");
         event
             .field("receiver", &self.receiver)
-            .finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Delivery {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Delivery")
-            .field("id", &self.id)
-            .field("receiver", &self.receiver)
-            .field("attempts", &self.attempts)
             .finish_non_exhaustive()
     }
 }

@@ -105,8 +105,9 @@ impl TaskOrder {
 }
 
 impl TaskFilter {
-    fn to_filter(&self) -> Filter<'_> {
+    fn to_filter<'a>(&'a self, tenant: &'a &str) -> Filter<'a> {
         let mut filter = Filter::default();
+        filter.compare("tenant =", Some(tenant));
         filter.compare("principal =", Some(&self.principal));
         filter.compare("account =", self.account.as_ref());
         filter.among("task_id", self.task_ids.as_deref());
@@ -130,9 +131,11 @@ impl TaskFilter {
 impl Store {
     /// Counts the tasks that match.
     pub async fn tally_tasks(&self, wanted: &TaskFilter) -> Result<Vec<TaskTally>, DatabaseError> {
-        let filter = wanted.to_filter();
+        let tenant = self.tenant();
+        let filter = wanted.to_filter(&tenant);
         let sql = format!(
-            "SELECT protocol, status, COUNT(*) FROM adcp_tasks WHERE {} GROUP BY protocol, status",
+            "SELECT protocol, status, COUNT(*) FROM {} WHERE {} GROUP BY protocol, status",
+            self.tables().tasks,
             filter.sql()
         );
         let rows = self.database.query(&sql, &filter.parameters).await?;
@@ -160,16 +163,18 @@ impl Store {
         } else {
             ("ASC", '>')
         };
-        let mut filter = wanted.to_filter();
+        let tenant = self.tenant();
+        let mut filter = wanted.to_filter(&tenant);
         if let Some(after) = after {
             let (value, id) = (filter.bind(&after.value), filter.bind(&after.task_id));
             filter.require(format!("({column}, task_id) {beyond} ({value}, {id})"));
         }
         let limit = filter.bind(&limit);
         let sql = format!(
-            "SELECT {} FROM adcp_tasks WHERE {}
+            "SELECT {} FROM {} WHERE {}
              ORDER BY {column} {direction}, task_id {direction} LIMIT {limit}",
             columns(false, false),
+            self.tables().tasks,
             filter.sql()
         );
         let rows = self.database.query(&sql, &filter.parameters).await?;

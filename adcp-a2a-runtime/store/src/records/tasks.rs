@@ -78,6 +78,8 @@ pub struct Task {
     pub error: Option<String>,
     /// The final response, as JSON, if that was asked for.
     pub result: Option<String>,
+    /// The trace of the call that submitted it. It is read with the detail.
+    pub traceparent: Option<String>,
     /// If that was asked for.
     pub detail: Option<TaskDetail>,
 }
@@ -110,6 +112,11 @@ pub struct TaskEnd<'a> {
     pub search: &'a str,
 }
 
+/// The size of a task's long columns. Both databases know it without reading them.
+pub(super) const BYTES: &str = "COALESCE(octet_length(job), 0) + COALESCE(octet_length(webhook), 0)
+    + COALESCE(octet_length(context), 0) + COALESCE(octet_length(result), 0)
+    + octet_length(submitted) + octet_length(request)";
+
 /// The columns that [`Task::from_row`] reads.
 pub(super) fn columns(result: bool, detail: bool) -> String {
     format!(
@@ -117,7 +124,7 @@ pub(super) fn columns(result: bool, detail: bool) -> String {
          updated_at, completed_at, webhook IS NOT NULL, progress, error, {}{}",
         if result { "result" } else { "NULL" },
         if detail {
-            ", webhook, caller, context, submitted, request"
+            ", webhook, caller, context, submitted, request, traceparent"
         } else {
             ""
         }
@@ -126,9 +133,10 @@ pub(super) fn columns(result: bool, detail: bool) -> String {
 
 impl Task {
     /// How many columns [`columns`] gives with the detail.
-    pub(super) const WIDTH: usize = 19;
+    pub(super) const WIDTH: usize = 20;
 
     pub(super) fn from_row(row: &Row) -> Result<Self, DatabaseError> {
+        let has_detail = row.0.len() >= Self::WIDTH;
         let detail = || -> Result<_, DatabaseError> {
             Ok(TaskDetail {
                 webhook: row.get(14)?,
@@ -155,10 +163,13 @@ impl Task {
             progress: row.get(11)?,
             error: row.get(12)?,
             result: row.get(13)?,
-            detail: (row.0.len() >= Self::WIDTH).then(detail).transpose()?,
+            traceparent: if has_detail { row.get(19)? } else { None },
+            detail: has_detail.then(detail).transpose()?,
         })
     }
 }
+
+const KEYED: &str = "task_id = $1 AND principal = $2 AND tenant = $3";
 
 impl Store {
     /// Stores a task, with the status `submitted`, when `transaction` commits.
@@ -167,11 +178,14 @@ impl Store {
         transaction: &Transaction,
         task: &NewTask<'_>,
     ) -> Result<(), DatabaseError> {
-        let sql = "INSERT INTO adcp_tasks (task_id, principal, account, task_type, protocol,
-                       adcp_release, status, created_at, updated_at, retention, job_name, job, run_at,
-                       attempts, search, webhook, caller, context, submitted, request)
-                   VALUES ($1, $2, $3, $4, $5, $6, 'submitted', $7, $7, $8, $9, $10, $11, 0, $12,
-                       $13, $14, $15, $16, $17)";
+        let sql = format!(
+            "INSERT INTO {} (task_id, principal, account, task_type, protocol, adcp_release,
+                 status, created_at, updated_at, retention, job_name, job, run_at, attempts, search,
+                 webhook, caller, context, submitted, request, traceparent, tenant)
+             VALUES ($1, $2, $3, $4, $5, $6, 'submitted', $7, $7, $8, $9, $10, $11, 0, $12,
+                 $13, $14, $15, $16, $17, $18, $19)",
+            self.tables().tasks
+        );
         let job = task.job.as_ref();
         let parameters: [&dyn ToSql; _] = [
             &task.key.task_id,
@@ -192,11 +206,13 @@ impl Store {
             &task.detail.context,
             &task.detail.submitted,
             &task.detail.request,
+            &self.traceparent.as_deref(),
+            &self.tenant(),
         ];
         if job.is_some() {
             transaction.signal_on_commit(Signal::Jobs);
         }
-        transaction.execute(sql, &parameters).await.map(drop)
+        transaction.change(&sql, &parameters).await.map(drop)
     }
 
     /// Removes a task when `transaction` commits, so that its id can be used again.
@@ -205,9 +221,9 @@ impl Store {
         transaction: &Transaction,
         key: &TaskKey,
     ) -> Result<(), DatabaseError> {
-        let sql = "DELETE FROM adcp_tasks WHERE task_id = $1 AND principal = $2";
-        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal];
-        transaction.execute(sql, &parameters).await.map(drop)
+        let sql = format!("DELETE FROM {} WHERE {KEYED}", self.tables().tasks);
+        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal, &self.tenant()];
+        transaction.change(&sql, &parameters).await.map(drop)
     }
 
     /// One of a caller's tasks, with its `result` and its `detail` if those are wanted.
@@ -217,30 +233,41 @@ impl Store {
         result: bool,
         detail: bool,
     ) -> Result<Option<Task>, DatabaseError> {
-        let columns = columns(result, detail);
-        let sql = format!("SELECT {columns} FROM adcp_tasks WHERE task_id = $1 AND principal = $2");
-        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal];
+        let (columns, tasks) = (columns(result, detail), self.tables().tasks);
+        let sql = format!("SELECT {columns} FROM {tasks} WHERE {KEYED}");
+        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal, &self.tenant()];
         let row = self.database.query_optional(&sql, &parameters).await?;
         row.as_ref().map(Task::from_row).transpose()
     }
 
+    /// The stored size of a task's job, result and detail, which this doesn't read.
+    pub async fn task_bytes(&self, key: &TaskKey) -> Result<Option<usize>, DatabaseError> {
+        let sql = format!("SELECT {BYTES} FROM {} WHERE {KEYED}", self.tables().tasks);
+        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal, &self.tenant()];
+        let row = self.database.look_up(&sql, &parameters).await?;
+        row.map(|row| row.get(0)).transpose()
+    }
+
     /// The task of an id, whoever owns it, with its detail.
     pub async fn task_by_id(&self, task_id: &str) -> Result<Option<Task>, DatabaseError> {
-        let columns = columns(false, true);
-        let sql = format!("SELECT {columns} FROM adcp_tasks WHERE task_id = $1");
-        let row = self.database.query_optional(&sql, &[&task_id]).await?;
+        let (columns, tasks) = (columns(false, true), self.tables().tasks);
+        let sql = format!("SELECT {columns} FROM {tasks} WHERE task_id = $1 AND tenant = $2");
+        let parameters: [&dyn ToSql; _] = [&task_id, &self.tenant()];
+        let row = self.database.query_optional(&sql, &parameters).await?;
         row.as_ref().map(Task::from_row).transpose()
     }
 
     /// The unfinished tasks of one type that no job will finish, oldest first, with their detail.
     pub async fn tasks_without_job(&self, task_type: &str) -> Result<Vec<Task>, DatabaseError> {
         let sql = format!(
-            "SELECT {} FROM adcp_tasks
-             WHERE task_type = $1 AND completed_at IS NULL AND job_name IS NULL
+            "SELECT {} FROM {}
+             WHERE task_type = $1 AND tenant = $2 AND completed_at IS NULL AND job_name IS NULL
              ORDER BY created_at",
-            columns(false, true)
+            columns(false, true),
+            self.tables().tasks
         );
-        let rows = self.database.query(&sql, &[&task_type]).await?;
+        let parameters: [&dyn ToSql; _] = [&task_type, &self.tenant()];
+        let rows = self.database.query(&sql, &parameters).await?;
         rows.iter().map(Task::from_row).collect()
     }
 
@@ -253,11 +280,20 @@ impl Store {
         lease: Option<i64>,
         progress: &str,
     ) -> Result<bool, DatabaseError> {
-        let sql = "UPDATE adcp_tasks SET status = 'working', progress = $4, updated_at = $5
-                   WHERE task_id = $1 AND principal = $2 AND completed_at IS NULL
-                       AND (lease = $3 OR $3 IS NULL)";
-        let parameters: [&dyn ToSql; _] = [&key.task_id, &key.principal, &lease, &progress, &now()];
-        Ok(self.database.execute(sql, &parameters).await? == 1)
+        let sql = format!(
+            "UPDATE {} SET status = 'working', progress = $5, updated_at = $6
+             WHERE {KEYED} AND completed_at IS NULL AND (lease = $4 OR $4 IS NULL)",
+            self.tables().tasks
+        );
+        let parameters: [&dyn ToSql; _] = [
+            &key.task_id,
+            &key.principal,
+            &self.tenant(),
+            &lease,
+            &progress,
+            &now(),
+        ];
+        Ok(self.database.change(&sql, &parameters).await?.changed == 1)
     }
 
     /// Finishes a task when `transaction` commits.
@@ -271,15 +307,18 @@ impl Store {
         lease: Option<i64>,
         end: &TaskEnd<'_>,
     ) -> Result<bool, DatabaseError> {
-        let sql = "UPDATE adcp_tasks
-                   SET status = $4, result = $5, error = $6, search = search || $7, updated_at = $8,
-                       completed_at = $8, purge_at = $8 + retention, progress = NULL, job = NULL,
-                       run_at = NULL, lease = NULL
-                   WHERE task_id = $1 AND principal = $2 AND completed_at IS NULL
-                       AND (lease = $3 OR $3 IS NULL)";
+        let sql = format!(
+            "UPDATE {}
+             SET status = $5, result = $6, error = $7, search = search || $8, updated_at = $9,
+                 completed_at = $9, purge_at = $9 + retention, progress = NULL, job = NULL,
+                 run_at = NULL, lease = NULL
+             WHERE {KEYED} AND completed_at IS NULL AND (lease = $4 OR $4 IS NULL)",
+            self.tables().tasks
+        );
         let parameters: [&dyn ToSql; _] = [
             &key.task_id,
             &key.principal,
+            &self.tenant(),
             &lease,
             &end.status,
             &end.result,
@@ -287,6 +326,6 @@ impl Store {
             &end.search,
             &now(),
         ];
-        Ok(transaction.execute(sql, &parameters).await? == 1)
+        Ok(transaction.change(&sql, &parameters).await? == 1)
     }
 }

@@ -1,6 +1,7 @@
 //! The handle to a database.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,8 +11,8 @@ use super::transaction::Session;
 use super::{Output, Row, Statement, ToSql, Transaction, at_most_one, exactly_one};
 #[cfg(feature = "postgres")]
 use crate::postgres::Postgres;
-use crate::sqlite::Sqlite;
-use crate::{DatabaseError, format};
+use crate::sqlite::{self, Sqlite};
+use crate::{DatabaseError, LOCK_WAIT, Owner, Turn, Turns, format};
 
 /// An agent's database: a SQLite file, or PostgreSQL. Clones share their connections.
 ///
@@ -21,10 +22,14 @@ use crate::{DatabaseError, format};
 /// Each statement here stands alone: a read sees what is committed, and a write commits by
 /// itself. Use a [`Transaction`] for changes that belong together.
 #[derive(Clone)]
-pub struct Database(pub(crate) Arc<Shared>);
+pub struct Database(pub(crate) Arc<Shared>, Owner);
 
 pub(crate) struct Shared {
     backend: Backend,
+    readers: Turns,
+    /// SQLite's one writer has its own.
+    #[cfg(feature = "postgres")]
+    writers: Turns,
     outbox_changed: Notify,
     jobs_changed: Notify,
     /// Set when a write finds the database unavailable, and cleared by a probe that passes.
@@ -50,6 +55,16 @@ pub enum Dialect {
     Postgres,
 }
 
+impl Dialect {
+    /// The collation that compares text by its bytes.
+    pub(crate) fn bytewise(self) -> &'static str {
+        match self {
+            Self::Sqlite => "BINARY",
+            Self::Postgres => "\"C\"",
+        }
+    }
+}
+
 /// News for this process's workers, which spares them the wait for their next poll.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Signal {
@@ -70,28 +85,52 @@ impl Database {
     ///
     /// A database from a newer release, or a file that another program made, is refused untouched.
     pub async fn open(url: &str) -> Result<Self, DatabaseError> {
-        // A URL that was read from a file of secrets usually ends with a line break.
-        let url = url.trim_start_matches('\u{feff}').trim();
-        // The rest of a PostgreSQL URL may hold a password, so no message repeats it.
-        let (name, backend) = match url.split_once(':') {
-            Some(("sqlite", path)) => {
-                let path = path.strip_prefix("//").unwrap_or(path);
-                let backend = Sqlite::open(path).await.map(Backend::Sqlite);
-                (format!("the SQLite database `{path}`"), backend)
+        Self::connect(url, true).await
+    }
+
+    /// Opens a database that an agent has made, for a tool beside it: nothing is created or migrated.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and also if the database is missing or in an older format.
+    pub async fn open_existing(url: &str) -> Result<Self, DatabaseError> {
+        Self::connect(url, false).await
+    }
+
+    async fn connect(url: &str, may_change: bool) -> Result<Self, DatabaseError> {
+        let location = Location::of(url)?;
+        let opened = async {
+            let database = Self::new(match location {
+                Location::Sqlite { path } => Backend::Sqlite(Sqlite::open(path, may_change).await?),
+                Location::Postgres { url } => open_postgres(url)?,
+            });
+            if may_change {
+                format::upgrade(&database).await?;
+            } else {
+                format::require_newest(&database).await?;
             }
-            Some(("postgres" | "postgresql", _)) => {
-                ("the PostgreSQL database".to_owned(), open_postgres(url))
-            }
-            _ => {
-                return Err(DatabaseError::other(
-                    "a database URL is `sqlite:PATH` or `postgres://USER:PASSWORD@HOST/NAME`",
-                ));
-            }
+            Ok(database)
         };
-        let failed = |error: DatabaseError| error.during(format_args!("can't open {name}"));
-        let database = Self::new(backend.map_err(failed)?);
-        format::upgrade(&database).await.map_err(failed)?;
-        Ok(database)
+        let failed = |error: DatabaseError| error.during(format_args!("can't open {location}"));
+        opened.await.map_err(failed)
+    }
+
+    /// Copies the SQLite database at `url` to a new file, which only its owner can read.
+    ///
+    /// The agent may go on writing: the copy holds what was committed when this began. The database
+    /// is not migrated, so this also serves before an upgrade.
+    ///
+    /// # Errors
+    ///
+    /// A file that exists is not replaced. PostgreSQL is refused: use `pg_dump`.
+    pub async fn backup(url: &str, file: impl AsRef<Path>) -> Result<(), DatabaseError> {
+        let (location, file) = (Location::of(url)?, file.as_ref());
+        let copied = match location {
+            Location::Sqlite { path } => Sqlite::backup(path, file).await,
+            Location::Postgres { .. } => Err(DatabaseError::other("use `pg_dump` for that")),
+        };
+        let file = file.display();
+        copied.map_err(|error| error.during(format_args!("can't copy {location} to `{file}`")))
     }
 
     /// What an agent without a database has: every statement fails, and says why.
@@ -101,13 +140,52 @@ impl Database {
     }
 
     fn new(backend: Backend) -> Self {
-        Self(Arc::new(Shared {
+        // A quarter of the connections is kept for callers who have none.
+        let shared_out = |connections: usize| Turns::new(connections, connections / 4);
+        let (_writers, readers) = match &backend {
+            Backend::Missing | Backend::Sqlite(_) => (1, sqlite::READERS),
+            #[cfg(feature = "postgres")]
+            Backend::Postgres(postgres) => (postgres.writers(), postgres.writers().div_ceil(2)),
+        };
+        let shared = Shared {
             backend,
+            readers: shared_out(readers),
+            #[cfg(feature = "postgres")]
+            writers: shared_out(_writers),
             outbox_changed: Notify::new(),
             jobs_changed: Notify::new(),
             suspect: AtomicBool::new(false),
             probe: Mutex::new(None),
-        }))
+        };
+        Self(Arc::new(shared), Owner::default())
+    }
+
+    /// The id of the tenant that this handle is for, which is empty for the default tenant. Where
+    /// tenants share your tables, keep it in a column.
+    pub fn tenant(&self) -> &str {
+        self.1.tenant()
+    }
+
+    /// A handle on the same connections for another tenant. The framework's tasks, claims and keys
+    /// that you reach through it are that tenant's. Your own statements are not changed.
+    #[must_use]
+    pub fn for_tenant(&self, tenant: &str) -> Self {
+        self.for_owner(Owner::new(tenant, Arc::default()))
+    }
+
+    /// A handle whose statements wait for the turn of `principal`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_caller(&self, principal: &str) -> Self {
+        self.for_owner(Owner::new(Arc::clone(&self.1.tenant), principal))
+    }
+
+    pub(crate) fn for_owner(&self, owner: Owner) -> Self {
+        Self(Arc::clone(&self.0), owner)
+    }
+
+    pub(crate) fn owner(&self) -> &Owner {
+        &self.1
     }
 
     /// Which kind of database this is.
@@ -187,21 +265,22 @@ impl Database {
         sql: &str,
         parameters: &[&dyn ToSql],
     ) -> Result<Option<Row>, DatabaseError> {
-        if let Backend::Sqlite(sqlite) = &self.0.backend
-            && let Some(output) = sqlite.read_here(&Statement::new(sql, parameters)?)
-        {
-            return at_most_one(output?.rows);
+        let statement = Statement::new(sql, parameters)?.brief();
+        let row = at_most_one(self.try_read(&statement).await?.unwrap_or_default())?;
+        // A replay is a success too, and mustn't come from a file that is gone.
+        if let (Backend::Sqlite(sqlite), Some(_)) = (&self.0.backend, &row) {
+            sqlite.check_files()?;
         }
-        self.query_optional(sql, parameters).await
+        Ok(row)
     }
 
-    /// Commits a statement that is known to write, and returns its rows.
+    /// Commits a statement that changes few rows and finds them by an index.
     pub(crate) async fn change(
         &self,
         sql: &str,
         parameters: &[&dyn ToSql],
-    ) -> Result<Vec<Row>, DatabaseError> {
-        Ok(self.write(&Statement::new(sql, parameters)?).await?.rows)
+    ) -> Result<Output, DatabaseError> {
+        self.write(&Statement::new(sql, parameters)?.brief()).await
     }
 
     /// The rows of a statement that only reads. `None`, with nothing done, for one that writes.
@@ -212,9 +291,10 @@ impl Database {
         if !statement.may_be_a_read() {
             return Ok(None);
         }
+        let turn = self.turn(&self.0.readers).await?;
         let output = match &self.0.backend {
             Backend::Missing => Err(missing()),
-            Backend::Sqlite(sqlite) => sqlite.read(statement).await,
+            Backend::Sqlite(sqlite) => sqlite.read(statement, turn).await,
             #[cfg(feature = "postgres")]
             Backend::Postgres(postgres) => postgres.read(statement).await,
         };
@@ -228,6 +308,7 @@ impl Database {
         let output = async {
             #[cfg(feature = "postgres")]
             if let Backend::Postgres(postgres) = &self.0.backend {
+                let _turn = self.turn(&self.0.writers).await?;
                 return postgres.write(statement).await;
             }
             let mut session = self.begin().await?;
@@ -241,10 +322,21 @@ impl Database {
     pub(super) async fn begin(&self) -> Result<Session, DatabaseError> {
         match &self.0.backend {
             Backend::Missing => Err(missing()),
-            Backend::Sqlite(sqlite) => sqlite.begin().await.map(Session::Sqlite),
+            Backend::Sqlite(sqlite) => sqlite.begin(&self.1).await.map(Session::Sqlite),
             #[cfg(feature = "postgres")]
-            Backend::Postgres(postgres) => Ok(Session::Postgres(Box::new(postgres.begin().await?))),
+            Backend::Postgres(postgres) => {
+                let _turn = self.turn(&self.0.writers).await?;
+                let session = Box::new(postgres.begin().await?);
+                Ok(Session::Postgres { session, _turn })
+            }
         }
+    }
+
+    async fn turn(&self, connections: &Turns) -> Result<Turn, DatabaseError> {
+        let turn = tokio::time::timeout(LOCK_WAIT, connections.take(&self.1, 1)).await;
+        turn.map_err(|_| {
+            DatabaseError::unavailable(format_args!("no connection came free within {LOCK_WAIT:?}"))
+        })
     }
 
     pub(super) fn note_failure(&self, error: &DatabaseError) {
@@ -275,6 +367,39 @@ impl Database {
         }
         let held = "SELECT NOT pg_try_advisory_xact_lock_shared($1)";
         self.query_one(held, &[&process]).await?.get(0)
+    }
+}
+
+/// What a URL names.
+enum Location<'a> {
+    Sqlite { path: &'a str },
+    Postgres { url: &'a str },
+}
+
+impl<'a> Location<'a> {
+    fn of(url: &'a str) -> Result<Self, DatabaseError> {
+        // A URL that was read from a file of secrets usually ends with a line break.
+        let url = url.trim_start_matches('\u{feff}').trim();
+        match url.split_once(':') {
+            Some(("sqlite", path)) => {
+                let path = path.strip_prefix("//").unwrap_or(path);
+                Ok(Self::Sqlite { path })
+            }
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres { url }),
+            _ => Err(DatabaseError::other(
+                "a database URL is `sqlite:PATH` or `postgres://USER:PASSWORD@HOST/NAME`",
+            )),
+        }
+    }
+}
+
+/// A PostgreSQL URL may hold a password, so no message repeats it.
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite { path } => write!(formatter, "the SQLite database `{path}`"),
+            Self::Postgres { .. } => formatter.write_str("the PostgreSQL database"),
+        }
     }
 }
 

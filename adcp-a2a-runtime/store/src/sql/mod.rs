@@ -16,10 +16,12 @@ use crate::DatabaseError;
 pub(crate) struct Statement<'a> {
     pub(crate) sql: &'a str,
     pub(crate) parameters: Vec<SqlValue>,
+    /// Whether it is known to touch few rows, so that SQLite may run it on an async thread.
+    pub(crate) is_brief: bool,
 }
 
 /// What a statement did.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Output {
     pub(crate) rows: Vec<Row>,
     pub(crate) changed: u64,
@@ -49,7 +51,18 @@ impl<'a> Statement<'a> {
         }
         let parameters = parameters.iter().map(|parameter| parameter.to_sql());
         let parameters = parameters.collect::<Result<_, _>>()?;
-        Ok(Self { sql, parameters })
+        Ok(Self {
+            sql,
+            parameters,
+            is_brief: false,
+        })
+    }
+
+    fn brief(self) -> Self {
+        Self {
+            is_brief: true,
+            ..self
+        }
     }
 
     /// Whether it is worth trying on a read-only connection, which has the last word.

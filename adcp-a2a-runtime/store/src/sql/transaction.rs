@@ -14,7 +14,8 @@ use crate::{DatabaseError, sqlite};
 ///
 /// It begins with its first write or [`lock`](Self::lock). Until then it holds up nobody, and its
 /// reads see what is committed. From then on its reads see its own changes too, and on SQLite every
-/// other writer waits for it: so do slow work first, and write last.
+/// other writer waits for it: so do slow work first, and write last. A handler's or a job's
+/// is rolled back once it has kept another caller waiting for 2 s.
 ///
 /// A write that fails undoes the whole transaction, as does any statement that fails after it has
 /// begun. So does dropping it.
@@ -38,7 +39,10 @@ enum State {
 pub(super) enum Session {
     Sqlite(sqlite::Session),
     #[cfg(feature = "postgres")]
-    Postgres(Box<crate::postgres::Session>),
+    Postgres {
+        session: Box<crate::postgres::Session>,
+        _turn: crate::Turn,
+    },
 }
 
 enum Step<'a> {
@@ -64,6 +68,11 @@ impl Transaction {
         transaction
     }
 
+    /// The id of the tenant that it is for, as [`Database::tenant`] gives it.
+    pub fn tenant(&self) -> &str {
+        self.database.tenant()
+    }
+
     /// Runs one statement. Returns the number of rows that it changed.
     pub async fn execute(
         &self,
@@ -71,6 +80,16 @@ impl Transaction {
         parameters: &[&dyn ToSql],
     ) -> Result<u64, DatabaseError> {
         let statement = self.statement(sql, parameters).await?;
+        Ok(self.run(Step::Statement(&statement)).await?.changed)
+    }
+
+    /// Like [`Self::execute`], for a statement that changes few rows and finds them by an index.
+    pub(crate) async fn change(
+        &self,
+        sql: &str,
+        parameters: &[&dyn ToSql],
+    ) -> Result<u64, DatabaseError> {
+        let statement = self.statement(sql, parameters).await?.brief();
         Ok(self.run(Step::Statement(&statement)).await?.changed)
     }
 
@@ -268,17 +287,17 @@ fn lock_number(name: &str) -> i64 {
 impl Session {
     pub(super) async fn run(&mut self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {
         match self {
-            Self::Sqlite(session) => session.run(statement),
+            Self::Sqlite(session) => session.run(statement).await,
             #[cfg(feature = "postgres")]
-            Self::Postgres(session) => session.run(statement).await,
+            Self::Postgres { session, .. } => session.run(statement).await,
         }
     }
 
     async fn script(&mut self, sql: &str) -> Result<(), DatabaseError> {
         match self {
-            Self::Sqlite(session) => session.script(sql),
+            Self::Sqlite(session) => session.script(sql).await,
             #[cfg(feature = "postgres")]
-            Self::Postgres(session) => session.script(sql).await,
+            Self::Postgres { session, .. } => session.script(sql).await,
         }
     }
 
@@ -286,7 +305,7 @@ impl Session {
         match self {
             Self::Sqlite(session) => session.commit().await,
             #[cfg(feature = "postgres")]
-            Self::Postgres(session) => session.commit().await,
+            Self::Postgres { session, .. } => session.commit().await,
         }
     }
 
@@ -294,7 +313,7 @@ impl Session {
         match self {
             Self::Sqlite(session) => drop(session),
             #[cfg(feature = "postgres")]
-            Self::Postgres(session) => session.roll_back().await,
+            Self::Postgres { session, .. } => session.roll_back().await,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{failure, is_busy};
+use super::statement::{failure, is_busy};
 use crate::format::{FORMAT, FRAMEWORK, too_new};
 use crate::{DatabaseError, LOCK_WAIT};
 
@@ -44,9 +44,28 @@ pub(super) fn open_writer(path: &Path, durable: bool) -> Result<Connection, Data
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096;
          PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864"
     );
+    // The first read makes the log and its index.
+    let read = connection.query_row("SELECT COUNT(*) FROM sqlite_schema", [], |_| Ok(()));
+    read.map_err(failure)?;
     connection.execute_batch(&settings).map_err(failure)?;
     // The writer waits for locks on a timer, so as not to block a thread of the runtime.
     connection.busy_timeout(Duration::ZERO).map_err(failure)?;
+    Ok(connection)
+}
+
+/// Connects to a database of ours that is there already, and changes nothing.
+pub(super) fn open_existing(path: &Path) -> Result<Connection, DatabaseError> {
+    if !path.is_file() {
+        return Err(DatabaseError::other("there is no such file"));
+    }
+    let had_log = path.with_file_name(log_name(path)).exists();
+    let connection = connect(path, OpenFlags::empty())?;
+    let keep_log = connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log);
+    keep_log.map_err(failure)?;
+    if is_blank(&connection, path, "BEGIN")? {
+        return Err(DatabaseError::other("no agent has used it"));
+    }
+    connection.execute_batch("COMMIT").map_err(failure)?;
     Ok(connection)
 }
 

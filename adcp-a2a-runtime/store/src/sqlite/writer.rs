@@ -1,160 +1,244 @@
-//! Group commit: transactions take turns on one connection, and share one sync to disk.
+//! Transactions take turns on the one connection that writes, and are committed in a [`Batch`].
 //!
-//! Each is a savepoint within one SQLite transaction, the batch. The first to finish puts the
-//! batch's commit at the back of the queue for the connection, so that all who are already waiting
-//! join the batch. Nobody is told of success before that commit is on disk.
-//!
-//! Statements work on cached pages and run on the caller's thread, as a change of thread would cost
-//! more than they do. The commit, which waits for the disk, runs on a blocking thread.
+//! Nobody is told of success before the commit is on disk. The commit and users' statements run on
+//! blocking threads. The framework's own statements are brief, and cost less than a change of thread.
 
-use std::sync::Arc;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rusqlite::Connection;
-use tokio::sync::{Mutex, OwnedMutexGuard, oneshot};
-use tokio::time::{Instant, sleep, timeout_at};
+use rusqlite::{Connection, InterruptHandle};
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedMutexGuard, oneshot};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::{failure, is_busy, run};
+use super::batch::Batch;
+use super::holder::{Hold, Holders};
+use super::log::Log;
+use super::statement::{OwnedStatement, failure, is_busy};
+use super::{blocking, locked};
 use crate::sql::{Output, Statement};
-use crate::{DatabaseError, LOCK_WAIT};
+use crate::{DatabaseError, LOCK_WAIT, Owner, Turn, Turns};
 
-/// How often to try for a lock that another process holds.
+/// How often to try for a lock that another process holds, or to interrupt a statement.
 const LOCK_POLL: Duration = Duration::from_millis(2);
 
-/// The wait for a lock that the last caller didn't get, so that refusals don't pile up.
+/// How often one who waits looks at the holder's time limit.
+const HOLDER_POLL: Duration = Duration::from_millis(50);
+
+/// The wait while another process keeps the lock, so that refusals don't pile up.
 const SHORT_WAIT: Duration = Duration::from_millis(500);
 
+/// The longest that a finished transaction waits for an open one.
+const PATIENCE: Duration = Duration::from_millis(100);
+
 pub(super) struct Writer {
-    batch: Arc<Mutex<Batch>>,
+    batch: Arc<tokio::sync::Mutex<Batch>>,
+    turns: Turns,
+    holders: Arc<Mutex<Holders>>,
+    interrupt: InterruptHandle,
+    running: Mutex<Option<Running>>,
     is_stuck: AtomicBool,
 }
 
-struct Batch {
-    connection: Connection,
-    /// The finished transactions, which wait for the commit.
-    members: Vec<oneshot::Sender<Result<(), DatabaseError>>>,
+/// A statement on a blocking thread.
+#[derive(Clone, Copy)]
+struct Running {
+    session: u64,
+    batch: u64,
 }
 
-/// One transaction's turn on the connection.
+/// One transaction's turn on the connection. Dropping it rolls back.
 pub(crate) struct Session {
-    batch: OwnedMutexGuard<Batch>,
-    finished: bool,
+    writer: Arc<Writer>,
+    id: u64,
+    runtime: Handle,
+    is_finished: bool,
 }
 
 impl Writer {
-    pub(super) fn new(connection: Connection) -> Self {
-        let members = Vec::new();
-        Self {
-            batch: Arc::new(Mutex::new(Batch {
-                connection,
-                members,
-            })),
+    pub(super) fn new(connection: Connection, log: Log) -> Arc<Self> {
+        Arc::new(Self {
+            interrupt: connection.get_interrupt_handle(),
+            batch: Arc::new(Batch::new(connection, log).into()),
+            turns: Turns::new(1, 0),
+            holders: Arc::default(),
+            running: Mutex::default(),
             is_stuck: AtomicBool::new(false),
-        }
+        })
     }
 
-    pub(super) async fn begin(&self) -> Result<Session, DatabaseError> {
+    pub(super) async fn begin(self: &Arc<Self>, owner: &Owner) -> Result<Session, DatabaseError> {
         let was_stuck = self.is_stuck.load(Ordering::Relaxed);
-        let session = self
-            .begin_within(if was_stuck { SHORT_WAIT } else { LOCK_WAIT })
-            .await;
-        self.is_stuck.store(session.is_err(), Ordering::Relaxed);
-        session
-    }
-
-    async fn begin_within(&self, wait: Duration) -> Result<Session, DatabaseError> {
+        let wait = if was_stuck { SHORT_WAIT } else { LOCK_WAIT };
         let deadline = Instant::now() + wait;
-        let Ok(mut batch) = timeout_at(deadline, Arc::clone(&self.batch).lock_owned()).await else {
+        let Ok(turn) = timeout_at(deadline, self.turn(owner)).await else {
             return Err(DatabaseError::unavailable(format_args!(
                 "the database is locked: another transaction did not end within {wait:?}"
             )));
         };
-        while batch.connection.is_autocommit() {
-            match batch.control("BEGIN IMMEDIATE") {
+        let mut batch = self.batch.lock().await;
+        let locked = loop {
+            match batch.lock_file() {
                 Err(error) if is_busy(&error) && Instant::now() < deadline => {}
-                result => {
-                    result.map_err(failure)?;
-                    break;
-                }
+                result => break result,
             }
             sleep(LOCK_POLL).await;
-        }
-        let mut session = Session {
-            batch,
-            finished: false,
         };
-        session.batch.control("SAVEPOINT member").map_err(failure)?;
-        Ok(session)
+        self.is_stuck.store(locked.is_err(), Ordering::Relaxed);
+        locked.map_err(failure)?;
+        let hold = Hold::new(&self.holders, owner);
+        let id = hold.session;
+        batch.open(hold, turn)?;
+        Ok(Session {
+            writer: Arc::clone(self),
+            id,
+            runtime: Handle::current(),
+            is_finished: false,
+        })
     }
-}
 
-impl Batch {
-    fn control(&mut self, sql: &str) -> rusqlite::Result<()> {
-        self.connection.prepare_cached(sql)?.raw_execute().map(drop)
-    }
-
-    fn commit(&mut self) {
-        // The batch that this commit was queued for may have been lost since.
-        if !self.members.is_empty() {
-            let result = self.control("COMMIT").map_err(failure);
-            self.end(&result);
+    /// Waits for the connection, and ends a transaction that keeps it past its time limit.
+    async fn turn(self: &Arc<Self>, owner: &Owner) -> Turn {
+        let mut turn = pin!(self.turns.take(owner, 1));
+        let mut ended = None;
+        loop {
+            if let Ok(turn) = timeout(HOLDER_POLL, &mut turn).await {
+                return turn;
+            }
+            let overdue = locked(&self.holders).overdue(owner);
+            if let Some(session) = overdue.filter(|_| overdue != ended) {
+                ended = overdue;
+                tokio::spawn(Arc::clone(self).abandon(session));
+            }
         }
     }
 
-    fn end(&mut self, result: &Result<(), DatabaseError>) {
-        if !self.connection.is_autocommit()
-            && let Err(error) = self.control("ROLLBACK")
-        {
-            tracing::error!(%error, "SQLite could not roll back");
+    /// Locks the batch, and to get there interrupts a statement that `is_in_the_way`.
+    async fn seize(&self, is_in_the_way: impl Fn(Running) -> bool) -> OwnedMutexGuard<Batch> {
+        let mut batch = pin!(Arc::clone(&self.batch).lock_owned());
+        loop {
+            if let Ok(batch) = timeout(LOCK_POLL, &mut batch).await {
+                return batch;
+            }
+            // While this is locked, no other statement can take that one's place.
+            let running = locked(&self.running);
+            if running.is_some_and(&is_in_the_way) {
+                self.interrupt.interrupt();
+            }
         }
-        for member in self.members.drain(..) {
-            let _ = member.send(result.clone());
+    }
+
+    async fn abandon(self: Arc<Self>, session: u64) {
+        let mut batch = self.seize(|running| running.session == session).await;
+        let turn = batch.abandon(session);
+        self.pass_on(batch, turn, &Handle::current());
+    }
+
+    /// Ends a turn: lets the next in line join the batch, or else commits it first.
+    fn pass_on(
+        &self,
+        mut batch: OwnedMutexGuard<Batch>,
+        turn: Option<Turn>,
+        runtime: &Handle,
+    ) -> bool {
+        let commits = turn.is_some()
+            && batch.members() > 0
+            && (self.turns.waiting() == 0 || !batch.has_room());
+        if commits {
+            runtime.spawn_blocking(move || {
+                batch.commit_members();
+                drop((batch, turn));
+            });
         }
+        commits
+    }
+
+    /// Sees to it that the batch of this number is committed, whatever those who join it do.
+    fn commit_soon(self: &Arc<Self>, number: u64) {
+        let writer = Arc::downgrade(self);
+        tokio::spawn(async move {
+            sleep(PATIENCE).await;
+            let Some(writer) = writer.upgrade() else {
+                return;
+            };
+            let mut batch = writer.seize(|running| running.batch == number).await;
+            if batch.number == number {
+                tokio::task::spawn_blocking(move || batch.commit_members());
+            }
+        });
     }
 }
 
 impl Session {
-    pub(crate) fn run(&mut self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {
-        run(&self.batch.connection, statement, false)
+    pub(crate) async fn run(&mut self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {
+        let (session, owned) = (self.id, Arc::new(OwnedStatement::from(statement)));
+        if statement.is_brief {
+            return self.writer.batch.lock().await.run(session, &owned);
+        }
+        loop {
+            let owned = Arc::clone(&owned);
+            match self
+                .off_thread(move |batch| batch.run(session, &owned))
+                .await
+            {
+                // Whoever interrupted has the batch next, and restores or ends this transaction.
+                Err(error) if error.is_interrupted() => {}
+                result => return result,
+            }
+        }
     }
 
-    pub(crate) fn script(&mut self, sql: &str) -> Result<(), DatabaseError> {
-        self.batch.connection.execute_batch(sql).map_err(failure)
+    pub(crate) async fn script(&mut self, sql: &str) -> Result<(), DatabaseError> {
+        if sql.is_empty() {
+            return Ok(());
+        }
+        let (session, sql) = (self.id, sql.to_owned());
+        let mut batch = Arc::clone(&self.writer.batch).lock_owned().await;
+        blocking(move || batch.script(session, &sql)).await
+    }
+
+    async fn off_thread(
+        &self,
+        statement: impl FnOnce(&mut Batch) -> Result<Output, DatabaseError> + Send + 'static,
+    ) -> Result<Output, DatabaseError> {
+        let (session, writer) = (self.id, Arc::clone(&self.writer));
+        let mut guard = Arc::clone(&writer.batch).lock_owned().await;
+        blocking(move || {
+            let batch = guard.number;
+            *locked(&writer.running) = Some(Running { session, batch });
+            let output = statement(&mut guard);
+            *locked(&writer.running) = None;
+            output
+        })
+        .await
     }
 
     pub(crate) async fn commit(mut self) -> Result<(), DatabaseError> {
-        self.batch.control("RELEASE member").map_err(failure)?;
-        self.finished = true;
         let (member, committed) = oneshot::channel();
-        self.batch.members.push(member);
-        if self.batch.members.len() == 1 {
-            let queue = Arc::clone(OwnedMutexGuard::mutex(&self.batch));
-            tokio::spawn(async move {
-                let mut batch = queue.lock_owned().await;
-                tokio::task::spawn_blocking(move || batch.commit());
-            });
+        let mut batch = Arc::clone(&self.writer.batch).lock_owned().await;
+        let turn = batch.finish(self.id, member)?;
+        self.is_finished = true;
+        let (is_first, number) = (batch.members() == 1, batch.number);
+        if !self.writer.pass_on(batch, turn, &self.runtime) && is_first {
+            self.writer.commit_soon(number);
         }
-        drop(self);
         committed.await.map_err(DatabaseError::unavailable)?
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if self.finished {
+        if self.is_finished {
             return;
         }
-        let batch = &mut *self.batch;
-        // After a full disk or an I/O error SQLite may have undone the whole batch by itself. Then
-        // the savepoint is gone too, and the other members have to hear of it.
-        let others_stand = !batch.members.is_empty()
-            && batch.control("ROLLBACK TO member").is_ok()
-            && batch.control("RELEASE member").is_ok();
-        if !others_stand {
-            batch.end(&Err(DatabaseError::unavailable(
-                "SQLite rolled back after an error in another transaction",
-            )));
+        if let Ok(mut batch) = Arc::clone(&self.writer.batch).try_lock_owned() {
+            let turn = batch.abandon(self.id);
+            self.writer.pass_on(batch, turn, &self.runtime);
+        } else {
+            self.runtime
+                .spawn(Arc::clone(&self.writer).abandon(self.id));
         }
     }
 }

@@ -69,7 +69,7 @@ async fn a_newer_file_is_refused_untouched() {
     let path = folder.path().join("ads.db");
     drop(Database::open(&sqlite_url(&path)).await.unwrap());
     let newer = Connection::open(&path).unwrap();
-    newer.execute_batch("PRAGMA user_version = 2").unwrap();
+    newer.execute_batch("PRAGMA user_version = 3").unwrap();
     drop(newer);
     assert_refused_untouched(&path, "newer release").await;
 }

@@ -22,8 +22,17 @@ macro_rules! on_both {
 
 mod files;
 mod migrations;
+mod queues;
 mod records;
+mod sharing;
 mod sql;
+mod tenants;
+mod turns;
+mod upkeep;
+
+async fn open(url: &str) -> Result<adcp_a2a_store::Database, adcp_a2a_store::DatabaseError> {
+    adcp_a2a_store::Database::open(url).await
+}
 
 fn sqlite_url(path: &std::path::Path) -> String {
     format!("sqlite:{}", path.display())

@@ -65,7 +65,7 @@ async fn tables_from_a_newer_program_are_refused(url: &str) {
 
 async fn a_newer_format_is_refused(url: &str) {
     let database = Database::open(url).await.unwrap();
-    let newer = "INSERT INTO adcp_migrations VALUES ('adcp-a2a', 2, 0)";
+    let newer = "INSERT INTO adcp_migrations VALUES ('adcp-a2a', 3, 0)";
     database.execute(newer, &[]).await.unwrap();
     let error = Database::open(url).await.unwrap_err();
     assert!(error.to_string().contains("newer release"), "{error}");

@@ -16,7 +16,7 @@ on_both!(
     nonces_receipts_and_keys_hold_across_replicas,
 );
 
-const HOUR: Duration = Duration::from_secs(3600);
+pub(crate) const HOUR: Duration = Duration::from_secs(3600);
 
 async fn replicas(url: &str) -> [Store; 2] {
     [
@@ -25,7 +25,7 @@ async fn replicas(url: &str) -> [Store; 2] {
     ]
 }
 
-fn new_claim(key: &str) -> NewClaim {
+pub(crate) fn new_claim(key: &str) -> NewClaim {
     NewClaim {
         id: ClaimId::new("acme", None, None, key),
         fingerprint: Fingerprint::of("buy", &json!({})).unwrap(),
@@ -33,7 +33,7 @@ fn new_claim(key: &str) -> NewClaim {
     }
 }
 
-fn claimant() -> Claimant {
+pub(crate) fn claimant() -> Claimant {
     Claimant {
         principal: "acme".into(),
         account: None,
@@ -51,7 +51,7 @@ async fn state(store: &Store, key: &str) -> Option<ClaimState> {
         .map(|claim| claim.state)
 }
 
-async fn finish(store: &Store, claim: &NewClaim, inserted: bool) -> bool {
+pub(crate) async fn finish(store: &Store, claim: &NewClaim, inserted: bool) -> bool {
     let transaction = store.database().transaction();
     let finished = store
         .finish_claim(&transaction, claim, inserted, Some(b"{}"), HOUR)
@@ -60,7 +60,7 @@ async fn finish(store: &Store, claim: &NewClaim, inserted: bool) -> bool {
     finished.unwrap()
 }
 
-async fn add_task(store: &Store, id: &str) -> TaskKey {
+pub(crate) async fn add_task(store: &Store, id: &str) -> TaskKey {
     let key = TaskKey {
         task_id: id.into(),
         principal: "acme".into(),
@@ -86,7 +86,7 @@ async fn add_task(store: &Store, id: &str) -> TaskKey {
     key
 }
 
-async fn end_task(store: &Store, key: &TaskKey, lease: Option<i64>) -> bool {
+pub(crate) async fn end_task(store: &Store, key: &TaskKey, lease: Option<i64>) -> bool {
     let end = TaskEnd {
         status: "completed",
         result: Some("{}"),
@@ -228,7 +228,7 @@ async fn each_job_is_leased_once_and_a_lost_lease_cannot_commit(url: &str) {
     );
 }
 
-fn event(receiver: &str) -> OutboxEvent {
+pub(crate) fn event(receiver: &str) -> OutboxEvent {
     OutboxEvent {
         receiver: receiver.into(),
         target: "{}".into(),
