@@ -31,7 +31,7 @@ fn run() -> Result<(), String> {
         }
         None => read_imported("3.2")?,
     };
-    write_output("tables.rs", &latest_tables(&latest[import::TABLE]))?;
+    write_output("tables.rs", &latest_tables(&latest))?;
     embed("3.2", &latest)?;
     for (release, feature) in [("3.1", "ADCP_3_1"), ("3.0", "ADCP_3_0")] {
         if env::var_os(format!("CARGO_FEATURE_{feature}")).is_some() {
@@ -99,7 +99,10 @@ fn task_info((name, task): (&String, &Value)) -> String {
     )
 }
 
-fn latest_tables(table: &Value) -> String {
+fn latest_tables(files: &Files) -> String {
+    let table = &files[import::TABLE];
+    let mut documents = import::DOCUMENTS.to_vec();
+    documents.retain(|path| files.contains_key(*path));
     let strings =
         |list: &Value| -> Vec<String> { serde_json::from_value(list.clone()).unwrap_or_default() };
     let specialisms: String = members(&table["specialisms"])
@@ -125,7 +128,9 @@ fn latest_tables(table: &Value) -> String {
         "/// The specialisms of the latest release, sorted by id.\n\
          pub static SPECIALISMS: &[SpecialismInfo] = &[\n{specialisms}];\n\
          /// The registered error codes of the latest release with their recovery classes, sorted.\n\
-         pub static ERROR_CODES: &[(&str, &str)] = &[\n{codes}];\n"
+         pub static ERROR_CODES: &[(&str, &str)] = &[\n{codes}];\n\
+         /// The schemas of `adagents.json`, `brand.json` and the webhooks' bodies, in the latest release.\n\
+         pub static DOCUMENTS: &[&str] = &{documents:?};\n"
     )
 }
 

@@ -17,21 +17,28 @@
 //! | feature | adds |
 //! | --- | --- |
 //! | `account`, `brand`, `collection`, `compliance`, `content-standards`, `creative`, `governance`, `media-buy`, `property`, `signals`, `sponsored-intelligence` | that protocol's tasks |
-//! | `full` | all of them |
+//! | `full` | all of those protocols |
 //! | `adcp-3-0`, `adcp-3-1` | that release's schemas, for validation |
+//! | `documents` | the module `documents`: `adagents.json`, `brand.json` and the webhooks' bodies |
+//! | `json-schema` | schemars' `JsonSchema` for every generated type |
+//! | `strict` | a warning at each `new` whose result is never valid alone |
 
 #[macro_use]
 mod codec;
 mod capabilities;
 mod error;
+#[cfg(feature = "json-schema")]
+mod json_schema;
 mod nullable;
 mod parse_error;
 mod payload;
 mod task;
 mod time;
+mod validate;
 
 #[allow(
     clippy::all,
+    deprecated,
     non_camel_case_types,
     unreachable_patterns,
     rustdoc::bare_urls,
@@ -53,6 +60,14 @@ pub use payload::{Payload, round_trip};
 pub use task::{CanAskForInput, CanSubmit, Progress, ReportsProgress, Request, Task};
 pub use time::{Date, Timestamp};
 
+/// The types of AdCP 3.2, by the name of their release.
+///
+/// They are those of the crate's root, which stays AdCP 3.2. A later release gets a module beside this one.
+pub mod v3_2 {
+    pub use crate::generated::*;
+    pub use crate::{Date, Nullable, Timestamp};
+}
+
 /// Checks JSON against a release's schemas, with issues that name the member at fault.
 ///
 /// ```
@@ -67,4 +82,6 @@ pub mod validation {
     #[doc(hidden)]
     pub use adcp_types_validate::{Document, SchemaError};
     pub use adcp_types_validate::{Issue, Issues, Kind, Schema};
+
+    pub use crate::validate::Validate;
 }

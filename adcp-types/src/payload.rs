@@ -13,7 +13,7 @@ pub trait Payload: Encode + Debug + Send + Sync + 'static {
     }
 
     /// Reads the shape of `json`, adding no default and dropping nothing. Bounds, patterns and
-    /// conditionals are not checked: [`Schema`](crate::validation::Schema) does that.
+    /// conditionals are not checked: [`Validate`](crate::validation::Validate) does that.
     fn from_json(json: &Value) -> Result<Self, Issue>
     where
         Self: Sized;

@@ -59,3 +59,8 @@ pub trait Progress: Payload {
     /// The task that this reports on.
     type Task: ReportsProgress;
 }
+
+/// A task's response, or an arm of it that ends the call, which the Submitted arm doesn't.
+pub trait FinalArm<Response>: Into<Response> {}
+
+impl<Response: Payload> FinalArm<Response> for Response {}

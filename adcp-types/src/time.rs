@@ -133,8 +133,9 @@ impl Blank for Date {
 }
 
 macro_rules! formatted {
-    ($name:ident) => {
+    ($name:ident, $format:literal) => {
         text!($name);
+        schemars!($name, crate::json_schema::Source::Format($format));
 
         impl Decode for $name {
             fn decode(&mut self, json: Json<'_>) -> Decoded {
@@ -153,5 +154,5 @@ macro_rules! formatted {
     };
 }
 
-formatted!(Timestamp);
-formatted!(Date);
+formatted!(Timestamp, "date-time");
+formatted!(Date, "date");

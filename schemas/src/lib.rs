@@ -2,9 +2,12 @@
 //!
 //! Internal to adcp-a2a: depend on `adcp-a2a-runtime` or `adcp-types` instead.
 
+mod meanings;
 mod release;
+pub mod rules;
 mod task;
 
+pub use meanings::meaning;
 pub use release::Release;
 pub use task::{Idempotency, SpecialismInfo, TaskInfo};
 

@@ -86,8 +86,7 @@ impl Release {
         text.get(index[position].1.clone())
     }
 
-    /// The paths of all of the release's schemas.
-    #[doc(hidden)]
+    /// The paths of all of the release's schemas, sorted: `adagents.json`, `core/product.json`.
     pub fn paths(self) -> impl Iterator<Item = &'static str> {
         self.embedded().index.iter().map(|(path, _)| *path)
     }

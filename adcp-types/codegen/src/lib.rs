@@ -16,19 +16,28 @@ use std::collections::BTreeMap;
 
 pub use load::Files;
 
-/// Generates the types of the tasks whose cargo feature is `enabled`, as source by file name.
-/// `mod.rs` ties the others together.
+/// Generates the types of the tasks and documents whose cargo feature is `enabled`, as source by
+/// file name. `mod.rs` ties the others together.
 pub fn generate(
     files: &Files,
     enabled: impl Fn(&str) -> bool,
 ) -> Result<BTreeMap<String, String>, String> {
-    files.check_references()?;
-    // Every task is normalised and named, so that no name depends on the features.
-    let mut model = normalise::model(files)?;
-    names::assign(&mut model.definitions)?;
+    let mut model = model(files, enabled("documents"))?;
     model
         .tasks
         .retain(|task| task.info.feature.is_none_or(&enabled));
     let types = rust_types::convert(&model)?;
     Ok(emit::sources(&model, &types))
+}
+
+/// Normalises and names every task, so that no name depends on the features. The documents choose
+/// their names last, so they can be left out.
+fn model(files: &Files, with_documents: bool) -> Result<model::Model, String> {
+    files.check_references()?;
+    let mut model = normalise::model(files, with_documents)?;
+    names::assign(&mut model.definitions)?;
+    for task in &mut model.tasks {
+        task.short_names = names::short_names(task, &model.definitions);
+    }
+    Ok(model)
 }

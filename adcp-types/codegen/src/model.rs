@@ -1,8 +1,9 @@
 //! The normalised schemas: only what a Rust type can say.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use adcp_schemas::TaskInfo;
+use adcp_schemas::rules::Rule;
 use serde_json::Value;
 
 /// An index into [`Model::definitions`].
@@ -13,6 +14,8 @@ pub(crate) struct Model {
     pub(crate) tasks: Vec<Task>,
     /// Definitions that are generated whatever the tasks.
     pub(crate) always: Vec<Id>,
+    /// `adagents.json`, `brand.json` and the webhooks' bodies.
+    pub(crate) documents: Vec<Id>,
 }
 
 pub(crate) struct Task {
@@ -21,6 +24,8 @@ pub(crate) struct Task {
     pub(crate) response: Id,
     pub(crate) working: Option<Id>,
     pub(crate) input_required: Option<Id>,
+    /// What the task's module holds.
+    pub(crate) short_names: BTreeMap<String, Id>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -47,6 +52,10 @@ pub(crate) struct Definition {
     pub(crate) name: String,
     pub(crate) naming: Naming,
     pub(crate) location: String,
+    /// The locations of the schemas that a value must all satisfy. The first is `location`.
+    pub(crate) schemas: Vec<String>,
+    /// Whether only a document reaches it, so that it lives in the module `documents`.
+    pub(crate) in_documents: bool,
     pub(crate) description: Option<String>,
     pub(crate) body: Body,
 }
@@ -91,6 +100,9 @@ pub(crate) struct Record {
     pub(crate) entries: Option<Entries>,
     /// Whether members of any other name and type are allowed.
     pub(crate) open: bool,
+    pub(crate) rules: Vec<Rule>,
+    /// What a value with only the required members lacks, if no such value is valid.
+    pub(crate) lacks: Option<String>,
 }
 
 /// Members that share a type, under names of the sender's choice.
@@ -105,7 +117,11 @@ pub(crate) struct Member {
     pub(crate) required: bool,
     /// What `new` puts in a required member instead of asking for it.
     pub(crate) preset: Option<Preset>,
-    pub(crate) documentation: String,
+    pub(crate) meaning: Option<&'static str>,
+    /// Upstream's words, in a build from an upstream release.
+    pub(crate) description: Option<String>,
+    /// Sentences on its bounds, its pattern and the like.
+    pub(crate) facts: String,
 }
 
 #[derive(Clone, Copy)]
@@ -150,40 +166,58 @@ impl Shape {
     }
 }
 
+impl Task {
+    /// Each payload that the task has, with its name as a `Kind`.
+    pub(crate) fn payloads(&self) -> impl Iterator<Item = (&'static str, Id)> + use<> {
+        let payloads = [
+            ("Request", Some(self.request)),
+            ("Response", Some(self.response)),
+            ("Working", self.working),
+            ("InputRequired", self.input_required),
+        ];
+        payloads
+            .into_iter()
+            .filter_map(|(kind, id)| Some((kind, id?)))
+    }
+}
+
+impl Variant {
+    pub(crate) fn definition(&self) -> Option<Id> {
+        match &self.content {
+            Content::Shape(shape) => shape.definition(),
+            Content::Constant(_) => None,
+        }
+    }
+}
+
+impl Body {
+    /// The definitions that its members or its arms hold.
+    pub(crate) fn children(&self) -> Vec<Id> {
+        match self {
+            Self::Record(record) => {
+                let shapes = record.members.iter().map(|member| &member.shape);
+                let entries = record.entries.iter().map(|entries| &entries.shape);
+                shapes
+                    .chain(entries)
+                    .filter_map(Shape::definition)
+                    .collect()
+            }
+            Self::Union(variants) => variants.iter().filter_map(Variant::definition).collect(),
+            Self::Enum { .. } | Self::Identifier => Vec::new(),
+        }
+    }
+}
+
 impl Model {
-    /// The definitions that the tasks need.
+    /// The definitions that the tasks and the documents need.
     pub(crate) fn reachable(&self) -> BTreeSet<Id> {
-        let roots = self.tasks.iter().flat_map(|task| {
-            [
-                Some(task.request),
-                Some(task.response),
-                task.working,
-                task.input_required,
-            ]
-        });
-        let mut pending: Vec<Id> = roots.flatten().chain(self.always.iter().copied()).collect();
+        let payloads = self.tasks.iter().flat_map(Task::payloads);
+        let mut pending: Vec<Id> = payloads.map(|(_, id)| id).collect();
+        pending.extend(self.always.iter().chain(&self.documents));
         let mut reached = BTreeSet::new();
         while let Some(id) = pending.pop() {
-            if !reached.insert(id) {
-                continue;
-            }
-            match &self.definitions[id].body {
-                Body::Record(record) => {
-                    let shapes = record.members.iter().map(|member| &member.shape);
-                    let entries = record.entries.iter().map(|entries| &entries.shape);
-                    pending.extend(shapes.chain(entries).filter_map(Shape::definition));
-                }
-                Body::Union(variants) => {
-                    pending.extend(
-                        variants
-                            .iter()
-                            .filter_map(|variant| match &variant.content {
-                                Content::Shape(shape) => shape.definition(),
-                                Content::Constant(_) => None,
-                            }),
-                    )
-                }
-                Body::Enum { .. } | Body::Identifier => {}
+            if reached.insert(id) {
+                pending.extend(self.definitions[id].body.children());
             }
         }
         reached

@@ -12,6 +12,9 @@ pub(crate) const RENAMES: &[(&str, &str)] = &[
     ("core/postal-area.json#/anyOf/0", "NativePostalArea"),
     // `ErrorCode` is the open vocabulary; this is the closed list of the registered ones.
     ("enums/error-code.json", "RegisteredErrorCode"),
+    // People know these two by their files' names, not by their titles.
+    ("adagents.json", "AdagentsJson"),
+    ("brand.json", "BrandJson"),
 ];
 
 /// What the names of a schema's inline types start with, where its own name would be unwieldy.
@@ -23,8 +26,27 @@ pub(crate) const STEMS: &[(&str, &str)] = &[
     ),
 ];
 
+/// Names for unions' variants, by the arm's location.
+pub(crate) const VARIANTS: &[(&str, &str)] = &[
+    // The usual form of the file would be named after the constant of a rare, optional member.
+    ("adagents.json#/oneOf/1", "Inline"),
+    // Both arms are lists, with no title and no tag.
+    (
+        "brand.json#/definitions/localized_string_list/oneOf/0",
+        "Plain",
+    ),
+    (
+        "brand.json#/definitions/localized_string_list/oneOf/1",
+        "ByLanguage",
+    ),
+];
+
 /// Schemas that are generated whatever the features, because the runtime's own API names them.
 pub(crate) const ALWAYS: &[&str] = &["core/account-ref.json", "core/error.json"];
+
+/// A webhook's `result`, which stays an open object: its type is that of the task that `task_type`
+/// names, and a union of them all would compile every protocol.
+pub(crate) const ANY_TASKS_RESULT: &str = "core/async-response-data.json";
 
 /// Names that std's prelude, the hand-written part of `adcp-types` or the runtime's prelude has taken.
 pub(crate) const RESERVED: &[&str] = &[

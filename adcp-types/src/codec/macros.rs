@@ -16,9 +16,42 @@ macro_rules! serde {
     };
 }
 
+/// `$schema` is the type's `json_schema::Source`.
+#[cfg(feature = "json-schema")]
+macro_rules! schemars {
+    ($name:ident, $schema:expr) => {
+        impl schemars::JsonSchema for $name {
+            #[inline]
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                std::borrow::Cow::Borrowed(stringify!($name))
+            }
+
+            #[inline]
+            fn schema_id() -> std::borrow::Cow<'static, str> {
+                std::borrow::Cow::Borrowed(concat!("adcp_types::", stringify!($name)))
+            }
+
+            #[inline]
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                $schema.to_schema(generator)
+            }
+        }
+    };
+}
+
+#[cfg(not(feature = "json-schema"))]
+macro_rules! schemars {
+    ($name:ident, $schema:expr) => {};
+}
+
 macro_rules! payload {
-    ($name:ident) => {
+    ($name:ident, $schemas:tt) => {
         serde!($name);
+        schemars!($name, crate::json_schema::Source::Locations(Self::SCHEMAS));
+
+        impl Described for $name {
+            const SCHEMAS: &'static [&'static str] = &$schemas;
+        }
 
         impl Payload for $name {
             #[inline]
@@ -37,8 +70,8 @@ macro_rules! payload {
 }
 
 macro_rules! record {
-    ($name:ident) => {
-        payload!($name);
+    ($name:ident, $schemas:tt) => {
+        payload!($name, $schemas);
 
         impl std::fmt::Debug for $name {
             #[inline]
@@ -63,8 +96,8 @@ macro_rules! entries {
 }
 
 macro_rules! union {
-    ($name:ident) => {
-        payload!($name);
+    ($name:ident, $schemas:tt) => {
+        payload!($name, $schemas);
 
         impl Blank for $name {
             fn blank() -> Self {
@@ -111,6 +144,7 @@ macro_rules! text {
 macro_rules! closed_enum {
     ($name:ident { $($variant:ident = $text:literal),* }) => {
         text!($name);
+        schemars!($name, crate::json_schema::Source::Values(Self::NAMES));
 
         impl $name {
             /// Every value that this release lists.
@@ -148,10 +182,24 @@ macro_rules! closed_enum {
     };
 }
 
+/// `$positions` has the place in `$other` of each of the status's values.
+#[allow(unused_macros, reason = "whether it is used depends on the features")]
+macro_rules! status_into {
+    ($status:ident, $other:ident, $positions:tt) => {
+        impl From<$status> for $other {
+            #[inline]
+            fn from(status: $status) -> Self {
+                Self::ALL[$positions[status as usize]]
+            }
+        }
+    };
+}
+
 /// For a type with `as_str` and `From<&str>`, which any string is a value of.
 macro_rules! any_text {
     ($name:ident) => {
         text!($name);
+        schemars!($name, crate::json_schema::Source::Text);
 
         impl std::str::FromStr for $name {
             type Err = std::convert::Infallible;

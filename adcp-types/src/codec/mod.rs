@@ -58,6 +58,7 @@ pub(crate) mod prelude {
     pub(crate) use super::support::*;
     pub(crate) use super::{Arms, Blank, Codec, Decode, Decoded, Encode};
     pub(crate) use crate::task::sealed;
+    pub(crate) use crate::validate::Described;
     pub(crate) use crate::{
         CanAskForInput, CanSubmit, Date, Nullable, ParseError, Payload, Progress, Release,
         ReportsProgress, Request, Task, TaskInfo, Timestamp,

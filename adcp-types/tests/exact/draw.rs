@@ -53,6 +53,18 @@ impl<'a> Drawer<'a> {
         }
     }
 
+    /// A value with the shapes of all the schemas at `locations`, whether it is valid or not.
+    pub(crate) fn attempt(&mut self, locations: &[&'a str]) -> Value {
+        self.budget = 0;
+        let mut whole = Value::Null;
+        for location in locations.iter().rev() {
+            let (file, pointer) = location.split_once('#').unwrap_or((location, ""));
+            let schema = self.files.0[file].pointer(pointer).unwrap();
+            merge(&mut whole, self.value(schema, file, 0));
+        }
+        whole
+    }
+
     /// A payload for the schema `path`. It is valid unless a required part is out of reach.
     pub(crate) fn payload(&mut self, path: &'a str, schema: &Schema) -> Value {
         self.budget = 120;

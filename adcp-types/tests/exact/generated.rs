@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use adcp_types_codegen::{Files, generate};
 use serde_json::{Value, json};
 
-static SOURCE: LazyLock<String> = LazyLock::new(|| source(&Files::latest().unwrap()));
+pub(crate) static SOURCE: LazyLock<String> = LazyLock::new(|| source(&Files::latest().unwrap()));
 
 fn source(files: &Files) -> String {
     generate(files, |_| true).unwrap().into_values().collect()
@@ -24,6 +24,10 @@ fn declarations(source: &str) -> BTreeSet<(&str, &str)> {
             owner = rest.split([' ', '(']).next().unwrap();
             in_enum = line.starts_with("pub enum ");
             found.insert((owner, ""));
+        } else if let Some(module) = line.strip_prefix("    pub mod ") {
+            owner = module;
+        } else if line.starts_with("        pub type ") {
+            found.insert((owner, line.trim()));
         } else if line == "}" {
             in_enum = false;
         } else if line.starts_with("    pub ") && !line.starts_with("    pub use")
@@ -189,4 +193,36 @@ fn a_broken_schema_is_named() {
             .unwrap_err()
             .ends_with(".json: the reference core/ext.json leads nowhere")
     );
+}
+
+#[test]
+fn documents_add_one_module_to_the_root_and_change_no_type() {
+    let files = Files::latest().unwrap();
+    let without = generate(&files, |feature| feature != "documents").unwrap();
+    assert!(!without["mod.rs"].contains("document"));
+    for (name, source) in without
+        .iter()
+        .filter(|(name, _)| name.ends_with("_types.rs"))
+    {
+        assert!(SOURCE.contains(source), "{name}");
+    }
+    assert!(SOURCE.contains("pub mod documents") && !SOURCE.contains("pub use document_types"));
+}
+
+#[test]
+fn rustdoc_gives_a_members_meaning_and_its_rules() {
+    let response = SOURCE
+        .split("pub struct GetProductsResponse {")
+        .nth(1)
+        .unwrap();
+    let (before, _) = response.split_once("\n    pub products:").unwrap();
+    let documentation = before.lines().last().unwrap();
+    let meaning = adcp_schemas::meaning("media-buy/get-products-response.json", "products");
+    assert!(documentation.contains(meaning.unwrap()), "{documentation}");
+    assert!(
+        documentation.contains("are required unless `unchanged` is `true`"),
+        "{documentation}"
+    );
+    assert!(SOURCE.contains("\n/// - `format_ids` or `format_options` is required.\n"));
+    assert!(!SOURCE.contains("` member.\n"));
 }

@@ -1,14 +1,17 @@
 //! The generated types hold exactly what the schemas accept, and the validator agrees with others.
 
 mod corpus;
+mod documents;
 mod draw;
 mod drawn;
 mod errors;
 mod generated;
+mod holding;
 mod known_faults;
 mod messages;
 mod mutate;
 mod oracle;
+mod strict;
 mod usage;
 
 use adcp_types::validation::{Issues, Kind, Schema};

@@ -37,6 +37,10 @@ impl Schemas {
         jsonschema::options()
             .with_draft(Draft::Draft7)
             .should_validate_formats(true)
+            // Draft 7 doesn't define it, but AdCP uses it.
+            .with_format("uuid", |text: &str| {
+                text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()
+            })
             .with_retriever(self.clone())
             .build(&json!({"$ref": format!("https://schemas.invalid/schemas/x/{path}")}))
             .unwrap()

@@ -14,11 +14,39 @@ pub(crate) const TABLE: &str = "release.json";
 /// Schemas that the runtime uses although no task refers to them. Older releases lack some.
 const OTHER_ROOTS: &[&str] = &[
     "core/error.json",
-    "core/mcp-webhook-payload.json",
     "core/protocol-envelope.json",
     "core/version-envelope.json",
     "enums/specialism.json",
     "error-details/version-unsupported.json",
+];
+
+/// What agents publish or post outside a task: two well-known files, and the webhooks' bodies.
+/// Older releases lack some.
+pub(crate) const DOCUMENTS: &[&str] = &[
+    "adagents.json",
+    "brand.json",
+    "brand/revocation-notification.json",
+    "collection/collection-list-changed-webhook.json",
+    "content-standards/artifact-webhook-payload.json",
+    "core/account-change-recorded-webhook.json",
+    "core/account-status-changed-webhook.json",
+    "core/agent-webhook-challenge.json",
+    "core/capabilities-changed-webhook.json",
+    "core/impairment.json",
+    "core/indicators-changed-webhook.json",
+    "core/mcp-webhook-payload.json",
+    "core/principal-changed-webhook.json",
+    "core/reporting-delivery-ready-webhook.json",
+    "core/reporting-ledger-changed-webhook.json",
+    "core/reporting-status-changed-webhook.json",
+    "core/webhook-challenge-response.json",
+    "core/webhook-challenge.json",
+    "core/wholesale-feed-webhook.json",
+    "creative/creative-assignment-changed-webhook.json",
+    "creative/creative-purged-webhook.json",
+    "creative/creative-status-changed-webhook.json",
+    "media-buy/media-buy-delivery-webhook-result.json",
+    "property/property-list-changed-webhook.json",
 ];
 
 /// Every file of an imported release, by its path from the release's root.
@@ -28,7 +56,8 @@ pub(crate) type Files = BTreeMap<String, Value>;
 pub(crate) fn import(source: &Path, keep_descriptions: bool) -> Result<Files, String> {
     let manifest = read_json(&source.join("manifest.json"))?;
     let mut pending = table::task_schemas(&manifest);
-    let others = OTHER_ROOTS.iter().filter(|path| source.join(path).exists());
+    let others = OTHER_ROOTS.iter().chain(DOCUMENTS);
+    let others = others.filter(|path| source.join(path).exists());
     pending.extend(others.map(|path| path.to_string()));
 
     let mut files = Files::new();

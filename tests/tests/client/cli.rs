@@ -293,6 +293,32 @@ async fn tasks_shows_members_and_feature() {
 }
 
 #[tokio::test]
+async fn tasks_shows_meanings_and_rules() {
+    let response = "media-buy/get-products-response.json";
+    let meaning = adcp_schemas::meaning(response, "cache_scope").unwrap();
+    let text = cli(&["tasks", "get_products"], "").await.exits(0).stdout;
+    assert!(text.contains(&format!("\n      {meaning}\n")), "{text}");
+    let rule = "- `products` and `cache_scope` are required unless `unchanged` is `true`";
+    assert!(text.contains(rule), "{text}");
+
+    let shown = cli(&["tasks", "Product", "--json"], "")
+        .await
+        .exits(0)
+        .json();
+    assert_eq!(
+        shown["rules"][0],
+        "`format_ids` or `format_options` is required."
+    );
+    assert!(shown["meanings"]["pricing_options"].is_string(), "{shown}");
+
+    let text = cli(&["tasks", "sync_accounts"], "").await.exits(0).stdout;
+    assert!(
+        text.contains("- SyncAccountsError: `errors` is required."),
+        "{text}"
+    );
+}
+
+#[tokio::test]
 async fn tasks_shows_a_type_that_a_task_names() {
     for name in ["Property List", "PropertyList"] {
         let shown = cli(&["tasks", name, "--json"], "").await.exits(0).json();

@@ -3,5 +3,6 @@
 mod built_card;
 mod copies;
 mod dispatch;
+mod held_types;
 mod own_types;
 mod support;

@@ -6,13 +6,14 @@ use adcp_schemas::Release;
 use serde_json::Value;
 
 /// Deeper than any chain of references that isn't a cycle.
-const MAX_DEPTH: usize = 8;
+pub(super) const MAX_DEPTH: usize = 8;
 const MAX_LISTED_VALUES: usize = 6;
 
 #[derive(Default)]
 pub(super) struct Member {
     pub(super) is_required: bool,
     pub(super) shape: String,
+    pub(super) meaning: Option<&'static str>,
 }
 
 /// The required members first, each group by name. A member of only some arms is optional.
@@ -20,6 +21,7 @@ pub(super) fn of(path: &str) -> Vec<(String, Member)> {
     let mut members = BTreeMap::new();
     let (file, schema) = resolve("", path);
     collect(&file, &schema, true, 0, &mut members);
+    explain(path, &mut members);
     let mut members: Vec<_> = members.into_iter().collect();
     members.sort_by_key(|(_, member)| !member.is_required);
     members
@@ -46,7 +48,7 @@ pub(super) fn values(path: &str) -> Vec<Value> {
 }
 
 /// Follows a reference, and returns the file that it leads to with the schema there.
-fn resolve(from: &str, reference: &str) -> (String, Value) {
+pub(super) fn resolve(from: &str, reference: &str) -> (String, Value) {
     let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
     let file = if file.is_empty() { from } else { file };
     let root: Option<Value> = Release::LATEST
@@ -56,8 +58,15 @@ fn resolve(from: &str, reference: &str) -> (String, Value) {
     (file.to_owned(), schema.unwrap_or_default())
 }
 
-fn items(array: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn items(array: &Value) -> impl Iterator<Item = &Value> {
     array.as_array().into_iter().flatten()
+}
+
+/// An outer schema is explained later, so its meanings replace those of the ones it refers to.
+fn explain(location: &str, members: &mut BTreeMap<String, Member>) {
+    for (name, member) in members {
+        member.meaning = adcp_schemas::meaning(location, name).or(member.meaning);
+    }
 }
 
 fn collect(
@@ -73,6 +82,7 @@ fn collect(
     if let Some(reference) = schema["$ref"].as_str() {
         let (file, schema) = resolve(file, reference);
         collect(&file, &schema, always, depth + 1, members);
+        explain(reference, members);
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let member = members.entry(name.clone()).or_default();

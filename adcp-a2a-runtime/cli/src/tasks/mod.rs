@@ -2,9 +2,10 @@
 
 mod handler;
 mod members;
+mod rules;
 
 use adcp_schemas::{Idempotency, TASKS, TaskInfo};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::failure::{Exit, Failure};
 use crate::output::Output;
@@ -98,30 +99,41 @@ fn list(output: Output) -> Result<(), Failure> {
     output.either(&tasks.into_iter().map(facts).collect(), &text)
 }
 
-/// Adds a line to `text` for each member of the schema at `path`, and returns them as JSON.
-fn list_members(path: &str, text: &mut String) -> Vec<Value> {
+/// Adds the members and the rules of the schema at `path` to `text`, and returns them as JSON.
+fn describe(path: &str, text: &mut String) -> Value {
     let members = members::of(path);
     let width = members
         .iter()
         .map(|(name, _)| name.len())
         .max()
         .unwrap_or(0);
-    let mut listed = Vec::new();
+    let (mut listed, mut meanings) = (Vec::new(), Map::new());
     for (name, member) in members {
         let need = if member.is_required { "required" } else { "" };
         text.push_str(format!("  {name:<width$}  {need:<8}  {}", member.shape).trim_end());
         text.push('\n');
         listed.push(json!({"name": name, "required": member.is_required, "type": member.shape}));
+        if let Some(meaning) = member.meaning {
+            *text += &format!("      {meaning}\n");
+            meanings.insert(name, meaning.into());
+        }
     }
-    listed
+    let rules = rules::of(path);
+    if !rules.is_empty() {
+        *text += "\n  Rules:\n";
+        text.extend(rules.iter().map(|rule| format!("  - {rule}\n")));
+    }
+    json!({"members": listed, "meanings": meanings, "rules": rules})
 }
 
 fn show_type(title: &str, path: &str, output: Output) -> Result<(), Failure> {
     let mut text = format!("{title}: {path}\n");
-    let members = list_members(path, &mut text);
+    let mut json = describe(path, &mut text);
     let values = members::values(path);
     text.extend(values.iter().map(|value| format!("  {value}\n")));
-    let json = json!({"title": title, "schema": path, "members": members, "values": values});
+    json["title"] = title.into();
+    json["schema"] = path.into();
+    json["values"] = values.into();
     output.either(&json, &text)
 }
 
@@ -139,8 +151,8 @@ fn show(task: &TaskInfo, output: Output) -> Result<(), Failure> {
     ] {
         let type_name = format!("{}{suffix}", task.type_name);
         text += &format!("\n{type_name}\n");
-        let listed = list_members(path, &mut text);
-        json[side] = json!({"type": type_name, "members": listed});
+        json[side] = describe(path, &mut text);
+        json[side]["type"] = type_name.into();
     }
 
     let handler = handler::handler(task);

@@ -4,6 +4,7 @@
 //! unoptimised build script would take longer than compiling them. Schemas' words reach it only as
 //! identifiers that typify or heck made, or as escaped literals.
 
+mod conversions;
 mod enums;
 mod fields;
 mod records;
@@ -19,6 +20,9 @@ use crate::model::{Body, Definition, Model};
 use crate::rust_types::RustTypes;
 
 const HEADER: &str = "// @generated from the AdCP schemas by adcp-types-codegen.\n";
+
+/// The module of the types that only documents reach. Its names stay out of the crate's root.
+const DOCUMENTS: &str = "document_types";
 
 struct Emitter<'a> {
     model: &'a Model,
@@ -36,27 +40,42 @@ pub(crate) fn sources(model: &Model, types: &RustTypes) -> BTreeMap<String, Stri
     let mut modules: BTreeMap<String, String> = BTreeMap::new();
     for (definition, slots) in sorted {
         let folder = definition.location.split('/').next().unwrap_or_default();
-        let source = modules
-            .entry(format!("{}_types", folder.to_snake_case()))
-            .or_default();
+        let module = if definition.in_documents {
+            DOCUMENTS.to_owned()
+        } else {
+            format!("{}_types", folder.to_snake_case())
+        };
+        let source = modules.entry(module).or_default();
         *source += &format!("\n{}", documentation(definition));
         *source += &match &definition.body {
-            Body::Record(record) => emitter.record(&definition.name, record, slots),
-            Body::Union(variants) => emitter.union(&definition.name, variants, slots),
+            Body::Record(record) => emitter.record(definition, record, slots),
+            Body::Union(variants) => emitter.union(definition, variants, slots),
             Body::Enum { values, open } => {
                 enums::string_enum(&definition.name, values, *open, slots)
             }
             Body::Identifier => enums::identifier(&definition.name),
         };
     }
+    modules.insert(
+        "conversions".to_owned(),
+        conversions::statuses(model, types),
+    );
     modules.insert("error_codes".to_owned(), enums::error_codes());
     modules.insert("task_markers".to_owned(), tasks::markers(model));
 
     let mut root = HEADER.to_owned();
     for name in modules.keys() {
-        root += &format!(
-            "mod {name} {{\n    use super::*;\n    include!(\"{name}.rs\");\n}}\npub use {name}::*;\n"
-        );
+        root += &format!("mod {name} {{\n    use super::*;\n    include!(\"{name}.rs\");\n}}\n");
+        root += &match name.as_str() {
+            "conversions" => String::new(),
+            DOCUMENTS => format!(
+                "#[allow(unused_imports)]\nuse {name}::*;\n\
+                 /// `adagents.json`, `brand.json` and the webhooks' bodies, with the feature `documents`.\n\
+                 ///\n/// The types that they share with a task are in the crate's root.\n\
+                 pub mod documents {{\n    pub use super::{name}::*;\n}}\n"
+            ),
+            _ => format!("pub use {name}::*;\n"),
+        };
     }
     let files = modules
         .into_iter()

@@ -4,7 +4,7 @@ use heck::ToUpperCamelCase;
 
 use super::fields::{Field, Wrapper};
 use super::{Emitter, constant, doc, static_name};
-use crate::model::{Preset, Record};
+use crate::model::{Definition, Member, Preset, Record};
 use crate::rust_types::{RustType, Slot};
 
 /// The fields that hold undeclared members.
@@ -15,7 +15,13 @@ struct Rest<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn record(&self, name: &str, record: &'a Record, slots: &'a [Slot]) -> String {
+    pub(super) fn record(
+        &self,
+        owner: &Definition,
+        record: &'a Record,
+        slots: &'a [Slot],
+    ) -> String {
+        let Definition { name, schemas, .. } = owner;
         let fields = self.fields(&record.members, slots);
         let taken = fields.iter().any(|field| field.identifier == "extra");
         let rest = Rest {
@@ -27,7 +33,7 @@ impl<'a> Emitter<'a> {
                 .then_some(if taken { "other_members" } else { "extra" }),
         };
         let mut source = definition(name, record, &fields, &rest);
-        source += &format!("\nimpl {name} {{\n{}", self.constructor(&fields));
+        source += &format!("\nimpl {name} {{\n{}", self.constructor(record, &fields));
         for field in fields
             .iter()
             .filter(|field| field.wrapper != Wrapper::Bare || field.member.preset.is_some())
@@ -46,10 +52,12 @@ impl<'a> Emitter<'a> {
         if let Some(RustType::Map(entry)) = rest.entries {
             source += &format!("\nentries!({name}, {entry});\n");
         }
-        source + &codec(name, record, &fields, &rest)
+        source
+            + &codec(name, record, &fields, &rest)
+            + &format!("\nrecord!({name}, {schemas:?});\n")
     }
 
-    fn constructor(&self, fields: &[Field<'_>]) -> String {
+    fn constructor(&self, record: &Record, fields: &[Field<'_>]) -> String {
         let (mut parameters, mut values, mut notes) = (Vec::new(), String::new(), String::new());
         for field in fields.iter().filter(|field| field.member.required) {
             let Field {
@@ -82,6 +90,13 @@ impl<'a> Emitter<'a> {
             };
             values += &format!("            {identifier}: {value},\n");
         }
+        if let Some(lacks) = &record.lacks {
+            let warning = format!("never valid alone: it also needs {lacks}");
+            notes += &format!(
+                "\n    ///\n{}    #[cfg_attr(feature = \"strict\", deprecated(note = {warning:?}))]",
+                doc("    ", &format!("The result is {warning}."))
+            );
+        }
         format!(
             "    /// Takes the required members.{notes}\n    #[inline]\n    pub fn new({}) -> Self {{\n        \
              Self {{\n{values}            ..Blank::blank()\n        }}\n    }}\n",
@@ -107,9 +122,13 @@ fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>
     for (member, value) in &record.constants {
         source += &doc("", &format!("\nIts `{member}` is always `{value}`."));
     }
+    if !record.rules.is_empty() {
+        let rules = record.rules.iter().map(|rule| format!("\n- {}", rule.text));
+        source += &doc("", &format!("\n# Rules\n{}", rules.collect::<String>()));
+    }
     source += &format!("#[derive(Clone)]\n#[non_exhaustive]\npub struct {name} {{\n");
     for field in fields {
-        source += &doc("    ", &field.member.documentation);
+        source += &doc("    ", &member_documentation(field.member, record));
         source += &format!("    pub {}: {},\n", field.identifier, field.declared_type());
     }
     if let Some(entries) = rest.entries {
@@ -123,6 +142,23 @@ fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>
         );
     }
     source + "}\n"
+}
+
+/// What the member means, when it must be there, and what it may hold.
+fn member_documentation(member: &Member, record: &Record) -> String {
+    let rules = (record.rules.iter()).filter(|rule| rule.members.contains(&member.name));
+    let rules: String = rules.map(|rule| format!(" {}", rule.text)).collect();
+    let presence = match (member.required, rules.is_empty()) {
+        (true, _) => " Required.",
+        (false, true) => " Optional.",
+        (false, false) => "",
+    };
+    let meaning = member.description.as_deref().or(member.meaning);
+    format!(
+        "{}{presence}{}{rules}",
+        meaning.unwrap_or_default(),
+        member.facts
+    )
 }
 
 fn codec(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> String {
@@ -180,8 +216,6 @@ impl Decode for {name} {{
         {layout}.decode({}, json)
     }}
 }}
-
-record!({name});
 ",
         blanks.collect::<Vec<_>>().join(", "),
         arguments("&"),

@@ -1,19 +1,21 @@
-//! The marker types that pair each task with its payloads.
+//! The marker types that pair each task with its payloads, and each task's module of short names.
 
+use super::conversions;
 use crate::model::{Id, Model, Task};
 
 pub(super) fn markers(model: &Model) -> String {
     let name = |id: Id| model.definitions[id].name.as_str();
     let (mut markers, mut impls, mut prelude, mut trips) =
         (String::new(), String::new(), String::new(), String::new());
-    for Task {
-        info,
-        request,
-        response,
-        working,
-        input_required,
-    } in &model.tasks
-    {
+    for whole in &model.tasks {
+        let Task {
+            info,
+            request,
+            response,
+            working,
+            input_required,
+            ..
+        } = whole;
         let (task, marker, request, response) =
             (info.name, info.type_name, name(*request), name(*response));
         let index = adcp_schemas::TASKS
@@ -56,24 +58,19 @@ impl Request for {request} {{
             );
         }
         prelude += &format!("    pub use crate::{{{request}, {response}}};\n");
-        let payloads = [
-            ("Request", Some(request)),
-            ("Response", Some(response)),
-            ("Working", working.map(name)),
-            ("InputRequired", input_required.map(name)),
-        ];
-        for (kind, payload) in payloads
-            .iter()
-            .filter_map(|(kind, payload)| Some((kind, (*payload)?)))
-        {
+        markers += &short_names(model, whole);
+        impls += &conversions::final_arms(model, whole);
+        for (kind, payload) in whole.payloads().map(|(kind, id)| (kind, name(id))) {
             trips +=
                 &format!("        ({task:?}, Kind::{kind}) => Box::new({payload}::blank()),\n");
         }
     }
     format!(
         "
-/// One marker type for each task whose cargo feature is on.
+/// A marker type, and a module of short names, for each task whose cargo feature is on.
 pub mod tasks {{
+    #[doc(hidden)]
+    pub use crate::task::FinalArm;
 {markers}}}
 
 /// The request and the response of each task whose cargo feature is on.
@@ -86,5 +83,19 @@ pub(crate) fn blank_payload(task: &str, kind: Kind) -> Option<Box<dyn Codec>> {{
     }})
 }}
 "
+    )
+}
+
+/// Aliases and not renamed imports, which rustc would use in place of the full names in its errors.
+fn short_names(model: &Model, task: &Task) -> String {
+    let aliases = task.short_names.iter().map(|(short, id)| {
+        let name = &model.definitions[*id].name;
+        format!(
+            "        /// [`{name}`](crate::{name})\n        pub type {short} = crate::{name};\n"
+        )
+    });
+    let (task, aliases) = (task.info.name, aliases.collect::<String>());
+    format!(
+        "    /// Short names for the types of `{task}`.\n    pub mod {task} {{\n{aliases}    }}\n"
     )
 }

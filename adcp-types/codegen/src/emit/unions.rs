@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 
 use super::fields::{Field, Wrapper};
 use super::{Emitter, constant, doc, static_name};
-use crate::model::{Body, Content, Variant};
+use crate::model::{Body, Content, Definition, Variant};
 use crate::rust_types::{RustType, Slot};
 
 /// One arm's way to a member: the accessor's return type, and the `match` arm that yields it.
@@ -16,7 +16,13 @@ struct Access {
 }
 
 impl<'a> Emitter<'a> {
-    pub(super) fn union(&self, name: &str, variants: &[Variant], slots: &'a [Slot]) -> String {
+    pub(super) fn union(
+        &self,
+        union: &Definition,
+        variants: &[Variant],
+        slots: &'a [Slot],
+    ) -> String {
+        let Definition { name, schemas, .. } = union;
         let mut source = format!("#[derive(Clone)]\n#[non_exhaustive]\npub enum {name} {{\n");
         for (
             variant,
@@ -60,7 +66,7 @@ impl<'a> Emitter<'a> {
                 source += &conversion(name, variant, content);
             }
         }
-        source + &codec(name, variants, slots)
+        source + &codec(name, variants, slots) + &format!("\nunion!({name}, {schemas:?});\n")
     }
 
     /// Accessors for the members that several arms have. Each gives an `Option`, so that an arm
@@ -217,8 +223,6 @@ impl Decode for {name} {{
 {decoders}        }}
     }}
 }}
-
-union!({name});
 "
     )
 }

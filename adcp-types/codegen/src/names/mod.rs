@@ -1,10 +1,12 @@
 //! Names types after where their schemas stand, so that a name holds when a release adds others.
 
+mod short;
 mod variants;
 
 use std::collections::HashSet;
 
 use heck::ToUpperCamelCase;
+pub(crate) use short::short_names;
 pub(crate) use variants::{unusual_value, variants};
 
 use crate::load::Place;
@@ -63,7 +65,8 @@ pub(crate) fn item_of(name: &str) -> String {
         .unwrap_or_else(|| format!("{name}Item"))
 }
 
-/// Gives each definition the first of its names that is free, going by rank.
+/// Gives each definition the first of its names that is free, going by rank. The documents' types
+/// choose last, so that they take no name from a task's.
 pub(crate) fn assign(definitions: &mut [Definition]) -> Result<(), String> {
     let mut taken: HashSet<String> = settings::RESERVED
         .iter()
@@ -75,6 +78,7 @@ pub(crate) fn assign(definitions: &mut [Definition]) -> Result<(), String> {
             naming,
             location,
             body,
+            in_documents,
             ..
         } = definition;
         // An arm that is also referred to alone comes twice, and the one in its union has more members.
@@ -84,6 +88,7 @@ pub(crate) fn assign(definitions: &mut [Definition]) -> Result<(), String> {
             0
         };
         (
+            *in_documents,
             naming.rank,
             location.matches('/').count(),
             location.clone(),

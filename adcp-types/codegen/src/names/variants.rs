@@ -7,6 +7,7 @@ use crate::load::Place;
 use crate::model::Rank;
 use crate::normalise::conjunction::json_type::{self, NULL, OBJECT};
 use crate::normalise::conjunction::{Conjunction, Union};
+use crate::settings;
 
 /// Each arm's variant name. An arm that merely stands beside `null` has an empty one.
 pub(crate) fn variants(union: &Union<'_>) -> Vec<String> {
@@ -41,6 +42,7 @@ pub(crate) fn variants(union: &Union<'_>) -> Vec<String> {
             (tagged, title)
         };
         [
+            super::setting(settings::VARIANTS, &arm.parts[0].place.location()),
             arm.constant().and_then(word),
             first,
             second,

@@ -90,6 +90,16 @@ impl<'s> Conjunction<'s> {
         self.parts.iter().map(|part| &part.place)
     }
 
+    /// The parts that no earlier one brings along, and that so stand for the whole.
+    pub(crate) fn outermost(&self) -> impl Iterator<Item = &Place<'s>> {
+        let mut covered = Self::of([]);
+        self.places().filter(move |place| {
+            let is_new = !covered.has(place);
+            covered.add((*place).clone(), false);
+            is_new
+        })
+    }
+
     /// The first value that a part gives `keyword`.
     pub(crate) fn get(&self, keyword: &str) -> Option<&'s Value> {
         self.places().find_map(|place| place.get(keyword))

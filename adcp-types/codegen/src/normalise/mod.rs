@@ -4,11 +4,12 @@
 pub(crate) mod conjunction;
 mod constraints;
 mod documentation;
+mod lacks;
 mod records;
 mod scalars;
 mod unions;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use conjunction::Conjunction;
 use conjunction::json_type::{ANY, ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, STRING};
@@ -17,21 +18,10 @@ use crate::load::{Files, Place};
 use crate::model::{Body, Definition, Id, Model, Naming, Shape, Task};
 use crate::{names, settings};
 
-pub(crate) fn model(files: &Files) -> Result<Model, String> {
+pub(crate) fn model(files: &Files, with_documents: bool) -> Result<Model, String> {
     let mut normaliser = Normaliser::default();
-    let mut root = |path: &str| {
-        let place = files
-            .place(path)
-            .ok_or_else(|| format!("{path} is missing"))?;
-        match normaliser.shape_at(&place) {
-            Shape::Defined(id) => Ok(id),
-            _ => Err(format!("{path} describes no object")),
-        }
-    };
-    let always = settings::ALWAYS
-        .iter()
-        .map(|path| root(path))
-        .collect::<Result<_, _>>()?;
+    let always = normaliser.roots(files, settings::ALWAYS)?;
+    let mut root = |path: &str| normaliser.root(files, path);
     let tasks = adcp_schemas::TASKS.iter().map(|info| {
         Ok(Task {
             info,
@@ -39,13 +29,34 @@ pub(crate) fn model(files: &Files) -> Result<Model, String> {
             response: root(info.response_schema)?,
             working: info.working_schema.map(&mut root).transpose()?,
             input_required: info.input_required_schema.map(&mut root).transpose()?,
+            short_names: BTreeMap::new(),
         })
     });
-    let tasks = tasks.collect::<Result<_, String>>()?;
+    let tasks: Vec<Task> = tasks.collect::<Result<_, String>>()?;
+
+    let of_tasks = normaliser.definitions.len();
+    if let Some(result) = files.place(settings::ANY_TASKS_RESULT) {
+        normaliser.shapes.insert(result.id(), Shape::Object);
+    }
+    let paths = if with_documents {
+        adcp_schemas::DOCUMENTS
+    } else {
+        &[]
+    };
+    let documents = normaliser.roots(files, paths)?;
+    let mut definitions = normaliser.definitions;
+    for definition in &mut definitions[of_tasks..] {
+        definition.in_documents = true;
+    }
+    for task in &tasks {
+        documentation::explain_root(&mut definitions, task.request, task.info.request_schema);
+        documentation::explain_root(&mut definitions, task.response, task.info.response_schema);
+    }
     Ok(Model {
-        definitions: normaliser.definitions,
+        definitions,
         tasks,
         always,
+        documents,
     })
 }
 
@@ -60,6 +71,20 @@ struct Normaliser {
 }
 
 impl Normaliser {
+    fn roots(&mut self, files: &Files, paths: &[&str]) -> Result<Vec<Id>, String> {
+        paths.iter().map(|path| self.root(files, path)).collect()
+    }
+
+    fn root(&mut self, files: &Files, path: &str) -> Result<Id, String> {
+        let place = files
+            .place(path)
+            .ok_or_else(|| format!("{path} is missing"))?;
+        match self.shape_at(&place) {
+            Shape::Defined(id) => Ok(id),
+            _ => Err(format!("{path} describes no object")),
+        }
+    }
+
     /// The shape of a value that `all` describes. `context` names it if no one part does.
     fn shape(&mut self, all: &Conjunction<'_>, context: &str) -> Shape {
         match (constraints::covering_part(all, 0), all.places().next()) {
@@ -139,6 +164,8 @@ impl Normaliser {
             name: String::new(),
             naming,
             location: first.map(Place::location).unwrap_or_default(),
+            schemas: all.outermost().map(Place::location).collect(),
+            in_documents: false,
             description: first
                 .and_then(|place| place.text("description"))
                 .map(str::to_owned),

@@ -4,7 +4,7 @@ use heck::ToUpperCamelCase;
 
 use super::conjunction::Conjunction;
 use super::conjunction::json_type::ANY;
-use super::{Normaliser, documentation};
+use super::{Normaliser, documentation, lacks};
 use crate::model::{Body, Entries, Member, Naming, Preset, Rank, Record, Shape};
 use crate::{names, settings};
 
@@ -88,9 +88,13 @@ impl Normaliser {
                 preset: preset(all, name, &schema, &shape).filter(|_| required),
                 shape,
                 required,
-                documentation: documentation::member(name, &schema),
+                meaning: documentation::meaning(all, name),
+                description: schema.text("description").map(str::to_owned),
+                facts: documentation::facts(&schema),
             });
         }
+        record.rules = documentation::rules(all);
+        record.lacks = lacks::in_words(all, &record);
         record
     }
 }
