@@ -34,7 +34,7 @@ impl SignatureError {
 impl fmt::Display for SignatureError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prefix = match self.profile {
-            Profile::Request => "request",
+            Profile::Request | Profile::OlderRequest { .. } => "request",
             Profile::Webhook => "webhook",
         };
         write!(f, "{prefix}_{}", self.reason.as_str())

@@ -22,7 +22,7 @@ mod verifier;
 
 pub use error::{KeyError, Reason, SignatureError};
 #[cfg(feature = "jwt")]
-pub use jwt::{JwtError, JwtVerifier};
+pub use jwt::{JwtError, JwtVerifier, scopes};
 #[cfg(any(feature = "discovery", feature = "jwt"))]
 pub use keys::cache::Refresh;
 #[cfg(feature = "discovery")]

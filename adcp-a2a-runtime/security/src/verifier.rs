@@ -123,18 +123,30 @@ impl Verifier {
         claimed: Option<&str>,
         now: i64,
     ) -> Result<Verified, SignatureError> {
-        self.check(message, claimed, now)
+        self.verify_as(self.profile, message, claimed, now).await
+    }
+
+    /// Like [`verify`](Self::verify), for an endpoint that has another profile of request signing.
+    pub async fn verify_as(
+        &self,
+        profile: Profile,
+        message: &Message<'_>,
+        claimed: Option<&str>,
+        now: i64,
+    ) -> Result<Verified, SignatureError> {
+        self.check(profile, message, claimed, now)
             .await
-            .map_err(|reason| SignatureError::new(self.profile, reason))
+            .map_err(|reason| SignatureError::new(profile, reason))
     }
 
     async fn check(
         &self,
+        profile: Profile,
         message: &Message<'_>,
         claimed: Option<&str>,
         now: i64,
     ) -> Result<Verified, Reason> {
-        let signature = Signature::parse(self.profile, message, now)?;
+        let signature = Signature::parse(profile, message, now)?;
         let key_id = signature.key_id();
 
         // A `kid` is unique only within one JWKS, so several signers may have it.

@@ -39,15 +39,17 @@ pub(super) async fn from_agent(
 
     let jwks_url = jwks_url(&brand, agent)?;
     let purpose = match profile {
-        Profile::Request => "request_signing",
+        Profile::Request | Profile::OlderRequest { .. } => "request_signing",
         Profile::Webhook => "webhook_signing",
     };
     let declared = identity["key_origins"][purpose].as_str();
     // An agent that signs requests but verifies none has no `request_signing` origin to declare.
     let must_declare = match profile {
-        Profile::Request => items(&capabilities[purpose]["supported_for"])
-            .next()
-            .is_some(),
+        Profile::Request | Profile::OlderRequest { .. } => {
+            items(&capabilities[purpose]["supported_for"])
+                .next()
+                .is_some()
+        }
         Profile::Webhook => capabilities[purpose]["supported"] == true,
     };
     match declared {

@@ -34,6 +34,11 @@ const COMPONENTS: [&str; 5] = [
 pub enum Profile {
     /// A call to an agent.
     Request,
+    /// A call to an agent, as AdCP 3.0 and 3.1 sign it.
+    OlderRequest {
+        /// Whether the signature must cover the body, which those releases leave to the verifier.
+        covers_body: bool,
+    },
     /// A notification from an agent.
     Webhook,
 }
@@ -42,7 +47,7 @@ impl Profile {
     /// The signature's `tag` parameter.
     pub fn tag(self) -> &'static str {
         match self {
-            Self::Request => "adcp/request-signing/v1",
+            Self::Request | Self::OlderRequest { .. } => "adcp/request-signing/v1",
             Self::Webhook => "adcp/webhook-signing/v1",
         }
     }
@@ -50,20 +55,26 @@ impl Profile {
     fn encode(self, bytes: &[u8]) -> String {
         match self {
             Self::Request => STANDARD.encode(bytes),
-            Self::Webhook => URL_SAFE_NO_PAD.encode(bytes),
+            Self::OlderRequest { .. } | Self::Webhook => URL_SAFE_NO_PAD.encode(bytes),
         }
     }
 
     fn decode(self, text: &str) -> Option<Vec<u8>> {
         match self {
             Self::Request => STANDARD.decode(text).ok(),
+            // Those releases ask verifiers to take either alphabet, but never a mix of the two.
+            Self::OlderRequest { .. } => URL_SAFE_NO_PAD
+                .decode(text)
+                .or_else(|_| STANDARD.decode(text))
+                .ok(),
             Self::Webhook => URL_SAFE_NO_PAD.decode(text).ok(),
         }
     }
 
     fn components(self, body: &[u8]) -> &'static [&'static str] {
         match self {
-            Self::Request if body.is_empty() => &COMPONENTS[..3],
+            Self::Request | Self::OlderRequest { .. } if body.is_empty() => &COMPONENTS[..3],
+            Self::OlderRequest { covers_body: false } => &COMPONENTS[..4],
             _ => &COMPONENTS,
         }
     }
@@ -86,6 +97,17 @@ impl Message<'_> {
     /// Whether either signature header is present.
     pub fn is_signed(&self) -> bool {
         self.headers.contains_key("signature") || self.headers.contains_key("signature-input")
+    }
+
+    /// Whether the host, in the URL and in `Host`, is written as it must be on the wire. A signer
+    /// turns a name into punycode; a verifier that did so too would accept two spellings.
+    fn has_plain_host(&self) -> bool {
+        let is_plain = |authority: &str| {
+            authority.is_ascii() && CanonicalUrl::parse(&format!("http://{authority}")).is_some()
+        };
+        let mut hosts = self.headers.get_all(http::header::HOST).iter();
+        self.url.split('/').nth(2).is_some_and(is_plain)
+            && hosts.all(|host| host.to_str().is_ok_and(is_plain))
     }
 
     /// All lines of a header, joined as RFC 9421 section 2.1 says.

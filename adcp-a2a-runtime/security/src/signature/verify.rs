@@ -75,6 +75,10 @@ impl Signature {
         {
             return Err(Reason::ComponentsIncomplete);
         }
+        // A receiver's URL is its own setting, in whichever spelling it likes.
+        if profile != Profile::Webhook && !message.has_plain_host() {
+            return Err(Reason::TargetUriMalformed);
+        }
         Ok(Self {
             profile,
             algorithm,

@@ -3,7 +3,7 @@
 use adcp_a2a_security::{JwtError, JwtVerifier, Refresh, SigningKey, UrlRefusal, unix_seconds};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use ring::hmac;
 use serde_json::{Value, json};
 
 use crate::keys::p256_key;
@@ -124,11 +124,12 @@ async fn a_token_cannot_choose_how_it_is_checked() {
     let secret = json!({"kty": "oct", "kid": "shared", "alg": "HS256", "k": URL_SAFE_NO_PAD.encode("secret")});
     let (_site, verifier) = provider(json!({"keys": [key.public_jwk(), secret, 7]})).await;
     let with_hmac = |kid: &str, secret: &[u8]| {
-        let header = Header {
-            kid: Some(kid.to_owned()),
-            ..Header::new(Algorithm::HS256)
-        };
-        jsonwebtoken::encode(&header, &claims(), &EncodingKey::from_secret(secret)).unwrap()
+        let signed = unsigned(&json!({"alg": "HS256", "kid": kid}), &claims());
+        let tag = hmac::sign(
+            &hmac::Key::new(hmac::HMAC_SHA256, secret),
+            signed.as_bytes(),
+        );
+        format!("{signed}.{}", URL_SAFE_NO_PAD.encode(tag))
     };
     let public_key = URL_SAFE_NO_PAD
         .decode(key.public_jwk()["x"].as_str().unwrap())
@@ -161,6 +162,62 @@ async fn an_outage_is_not_a_verdict_and_an_opaque_token_fetches_nothing() {
     assert_eq!(
         verifier.verify(&token(&new_key(), &claims())).await,
         Err(JwtError::Unavailable)
+    );
+}
+
+#[tokio::test]
+async fn another_issuers_token_is_judged_without_this_issuers_keys() {
+    let (site, verifier) = provider(json!("down")).await;
+    let mut claims = claims();
+    claims["iss"] = "https://partner.example".into();
+    assert_eq!(
+        verifier.verify(&token(&new_key(), &claims)).await,
+        Err(JwtError::Invalid("wrong issuer"))
+    );
+    assert_eq!(site.hits("/keys"), 0);
+}
+
+#[tokio::test]
+async fn an_access_token_without_aud_is_for_its_client_and_the_servers_of_its_scopes() {
+    let key = new_key();
+    let (_site, verifier) = provider(jwks(&[&key])).await;
+    for (mut claims, is_accepted) in [
+        (json!({"token_use": "access", "client_id": "seller"}), true),
+        (
+            json!({"token_use": "access", "client_id": "acme", "scope": "openid seller/buy"}),
+            true,
+        ),
+        (
+            json!({"token_use": "access", "client_id": "acme", "scope": "seller"}),
+            false,
+        ),
+        (
+            json!({"token_use": "access", "client_id": "acme", "scope": "seller/billing/read"}),
+            false,
+        ),
+        (
+            json!({"token_use": "access", "client_id": "seller", "aud": "other"}),
+            false,
+        ),
+        (json!({"token_use": "id", "client_id": "seller"}), false),
+        (json!({"client_id": "seller", "scope": "seller/buy"}), false),
+    ] {
+        claims["iss"] = "https://id.example".into();
+        claims["exp"] = (unix_seconds() + 3600).into();
+        let verdict = verifier.verify(&token(&key, &claims)).await;
+        assert_eq!(verdict.is_ok(), is_accepted, "{claims}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_with_a_critical_header_is_refused() {
+    let key = new_key();
+    let (_site, verifier) = provider(jwks(&[&key])).await;
+    let signed = unsigned(&json!({"alg": "EdDSA", "crit": ["x"], "x": 1}), &claims());
+    let signature = URL_SAFE_NO_PAD.encode(key.sign(signed.as_bytes()).unwrap());
+    assert_eq!(
+        verifier.verify(&format!("{signed}.{signature}")).await,
+        Err(JwtError::Invalid("demands an extension of JWS"))
     );
 }
 

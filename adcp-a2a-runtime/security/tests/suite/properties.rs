@@ -57,7 +57,9 @@ proptest! {
     fn what_is_signed_verifies(url in URL, key_id in "[ -~]{1,20}", body in any::<Vec<u8>>(), is_webhook: bool) {
         let profile = if is_webhook { Profile::Webhook } else { Profile::Request };
         let key = new_key().with_key_id(&key_id);
-        let request = Request { url, body, ..Request::new("") }.sign(profile, &key, NOW);
+        let mut request = Request { url, body, ..Request::new("") }.sign(profile, &key, NOW);
+        // An HTTP client sends the name in punycode.
+        request.url = request.url.replace("bücher", "xn--bcher-kva");
         let signature = Signature::parse(profile, &request.message(), NOW).unwrap();
         prop_assert_eq!(signature.key_id(), &key_id);
         let keys = JwkSet::from_json(&jwks(&[&key])).unwrap();
