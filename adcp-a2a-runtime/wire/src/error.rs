@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+/// The key in `metadata` as it is written, and as AdCP spells it.
+const RETRY_AFTER: [&str; 2] = ["retryAfter", "retry_after"];
 const ERROR_INFO: &str = "type.googleapis.com/google.rpc.ErrorInfo";
 const BAD_REQUEST: &str = "type.googleapis.com/google.rpc.BadRequest";
 const A2A_DOMAIN: &str = "a2a-protocol.org";
@@ -124,6 +126,18 @@ impl A2aError {
     pub fn with_metadata(mut self, key: &str, value: impl Into<String>) -> Self {
         self.metadata.insert(key.to_owned(), value.into());
         self
+    }
+
+    #[must_use]
+    pub fn with_retry_after(self, seconds: u64) -> Self {
+        self.with_metadata(RETRY_AFTER[0], seconds.to_string())
+    }
+
+    /// The seconds after which the request may be sent again.
+    pub fn retry_after(&self) -> Option<f64> {
+        RETRY_AFTER
+            .iter()
+            .find_map(|key| self.metadata.get(*key)?.parse().ok())
     }
 
     /// The `error` member of a JSON-RPC response.

@@ -6,8 +6,10 @@
 
 #![allow(missing_docs, reason = "fields mirror A2A's a2a.proto one to one")]
 
+mod backoff;
 mod card;
 mod data;
+pub mod envelope;
 mod error;
 pub mod extract;
 mod json;
@@ -16,16 +18,20 @@ mod message;
 mod method;
 mod params;
 pub mod profile;
+pub mod rest;
 pub mod sse;
 mod task;
 mod write;
 
+pub use backoff::Backoff;
 pub use card::{
     AgentCapabilities, AgentCard, AgentExtension, AgentInterface, AgentProvider, AgentSkill,
 };
 pub use data::Data;
 pub use error::{A2aError, ErrorKind};
-pub use json::{AmbiguousMember, Shape, check_members, has_reserved_key, parse_json};
+pub use json::{
+    AmbiguousMember, Shape, check_members, has_reserved_key, parse_json, restore_integers,
+};
 pub use message::{Content, Message, Part, Role};
 pub use method::Method;
 pub use params::{
@@ -49,6 +55,11 @@ pub const CARD_PATH: &str = "/.well-known/agent-card.json";
 pub const A2A_JSON: &str = "application/a2a+json";
 pub const JSONRPC_BINDING: &str = "JSONRPC";
 pub const HTTP_JSON_BINDING: &str = "HTTP+JSON";
+
+/// Marks a request that a test hands straight to an agent's router. It is one of the request's
+/// extensions, which no caller on a network can set.
+#[derive(Clone, Copy, Debug)]
+pub struct InProcess;
 
 /// An open JSON object, such as `metadata`.
 pub type Object = serde_json::Map<String, serde_json::Value>;

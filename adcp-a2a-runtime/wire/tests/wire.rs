@@ -348,3 +348,34 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_route_that_a_client_builds_is_the_one_that_a_server_finds() {
+    use adcp_a2a_wire::{Method, rest};
+    for method in Method::ALL {
+        let mut taken = Vec::new();
+        let take = |name: &'static str| {
+            taken.push((name, name));
+            Ok::<_, ()>(name.to_owned())
+        };
+        let (verb, segments) = rest::route(method, take).unwrap();
+        let segments: Vec<_> = segments.iter().map(String::as_str).collect();
+        assert_eq!(rest::find(verb, &segments), Some((method, taken)));
+        assert_eq!(rest::find("PATCH", &segments), None);
+    }
+    let escaped = rest::find("GET", &["tasks", "a%3Asubscribe"]);
+    assert_eq!(escaped, Some((Method::SubscribeToTask, vec![("id", "a")])));
+}
+
+#[test]
+fn the_time_to_wait_is_read_as_it_is_written_and_as_adcp_spells_it() {
+    use adcp_a2a_wire::{A2aError, ErrorKind};
+    let busy = || A2aError::new(ErrorKind::RateLimited, "busy");
+    for error in [
+        busy().with_retry_after(7),
+        busy().with_metadata("retry_after", "7"),
+    ] {
+        let read = A2aError::from_json(&error.to_jsonrpc()).unwrap();
+        assert_eq!(read.retry_after(), Some(7.0));
+    }
+}
