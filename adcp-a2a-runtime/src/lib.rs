@@ -24,33 +24,34 @@
 // The macros' expansions name this crate, in its own tests too.
 extern crate self as adcp_a2a_runtime;
 
-mod a2a;
-mod auth;
-mod call;
-mod compat;
+// The layers, from the bottom up. Each imports only those before it.
+mod model;
+
+mod contract;
+#[cfg(any(feature = "signing", feature = "webhooks"))]
+mod signatures;
+
+mod outbox;
+
+mod ledger;
+#[cfg(feature = "webhooks")]
+mod receiver;
+
+mod engine;
+
+mod a2a_tasks;
+mod skill;
+
+mod edge;
+
 #[cfg(feature = "compliance")]
 pub mod comply;
-#[cfg(not(feature = "compliance"))]
-mod comply;
-mod context;
-mod durable;
-mod error;
-mod http;
-mod limits;
-#[cfg(feature = "mcp")]
-mod mcp;
+
+mod server;
+
 #[cfg(feature = "media-buy")]
 pub mod media_buy;
-mod pipeline;
 pub mod prelude;
-mod registry;
-mod releases;
-mod security;
-mod server;
-mod service;
-mod skill;
-mod sync;
-mod tasks;
 
 /// A typed client for AdCP agents. Start at [`Client`](client::Client).
 #[cfg(feature = "client")]
@@ -62,14 +63,24 @@ pub use adcp_types as types;
 pub use adcp_types::{AdcpError, ErrorCode, Recovery, Release};
 pub use {axum, chrono, schemars, serde, serde_json};
 
-pub use auth::{Authenticator, Caller, Credentials, ResolvedAccount, SecurityScheme};
-pub use call::Transport;
-pub use context::Context;
-pub use durable::*;
-pub use error::StartError;
-pub use limits::Limits;
-pub use pipeline::{Next, Outcome};
-#[cfg(any(feature = "jwt", feature = "signing", feature = "webhooks"))]
-pub use security::*;
+#[cfg(any(feature = "signing", feature = "webhooks"))]
+pub use adcp_a2a_security::{KeyError, KeySource, SignatureError, SigningKey};
+pub use adcp_a2a_store::{
+    Database, DatabaseError, Dialect, FromSql, Json, Row, SqlValue, ToSql, Transaction,
+};
+pub use edge::auth::{Authenticator, Credentials, SecurityScheme};
+#[cfg(feature = "jwt")]
+pub use edge::auth::{Jwt, JwtClaims};
+#[cfg(feature = "signing")]
+pub use edge::auth::{RequestSigning, SignedBy};
+pub use engine::{Context, Job, Next, Submitted};
+pub use ledger::{CompletionError, KeyCeiling, OpenTask, Submission, UnresolvedClaim};
+pub use model::{Caller, Limits, Outcome, ResolvedAccount, StartError, Transport};
+#[cfg(feature = "webhooks")]
+pub use outbox::{SigningKeys, SigningKeysError, Webhooks};
+#[cfg(feature = "webhooks")]
+pub use receiver::{
+    Notification, Webhook, WebhookEvent, WebhookReceiver, WebhookRejection, WebhookSender,
+};
 pub use server::{Running, Server};
 pub use skill::*;

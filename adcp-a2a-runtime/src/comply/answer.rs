@@ -1,9 +1,7 @@
 //! The controller reports a failure in words of its own: `success`, `error` and `error_detail`.
 
 use adcp_types::{AdcpError, ErrorCode};
-use serde_json::{Map, Value, json};
-
-use crate::pipeline::{Outcome, OutcomeKind};
+use serde_json::{Map, Value};
 
 const CURRENT_STATE: &str = "current_state";
 
@@ -16,36 +14,30 @@ pub(super) fn invalid_transition(current: &str, wanted: &str) -> AdcpError {
     .with_details(details)
 }
 
-/// Adds those members to a failure of the controller, which stays a failure like any other.
-pub(crate) fn explain(outcome: Outcome) -> Outcome {
-    let OutcomeKind::Failed(error) = &outcome.kind else {
-        return outcome;
-    };
+/// Those members, for a failure of the controller, which stays a failure like any other.
+pub(super) fn explain(error: &AdcpError) -> Map<String, Value> {
     let current_state = error
         .details()
         .and_then(|details| details.get(CURRENT_STATE));
-    let code = match error.code().as_str() {
-        "INVALID_STATE" if current_state.is_some() => "INVALID_TRANSITION",
-        "INVALID_STATE" => "INVALID_STATE",
-        "INVALID_REQUEST" | "VALIDATION_ERROR" | "ACCOUNT_REQUIRED" => "INVALID_PARAMS",
-        "UNSUPPORTED_FEATURE" => "UNKNOWN_SCENARIO",
-        "PERMISSION_DENIED" => "FORBIDDEN",
-        code if code.ends_with("_NOT_FOUND") => "NOT_FOUND",
+    let code = match error.code() {
+        ErrorCode::InvalidState if current_state.is_some() => "INVALID_TRANSITION",
+        ErrorCode::InvalidState => "INVALID_STATE",
+        ErrorCode::InvalidRequest | ErrorCode::ValidationError | ErrorCode::AccountRequired => {
+            "INVALID_PARAMS"
+        }
+        ErrorCode::UnsupportedFeature => "UNKNOWN_SCENARIO",
+        ErrorCode::PermissionDenied => "FORBIDDEN",
+        // The vocabulary is open, so a vendor's codes count too.
+        code if code.as_str().ends_with("_NOT_FOUND") => "NOT_FOUND",
         _ => "INTERNAL_ERROR",
     };
-    let own = json!({
-        "success": false,
-        "error": code,
-        "error_detail": error.message(),
-        CURRENT_STATE: current_state.unwrap_or(&Value::Null),
-    });
-    // Joined as text, so that `context` stays as it was received.
-    let mut json = own.to_string().into_bytes();
-    json.pop();
-    json.push(b',');
-    json.extend_from_slice(&outcome.json[1..]);
-    Outcome {
-        json: json.into(),
-        ..outcome
-    }
+    Map::from_iter([
+        ("success".into(), false.into()),
+        ("error".into(), code.into()),
+        ("error_detail".into(), error.message().into()),
+        (
+            CURRENT_STATE.into(),
+            current_state.cloned().unwrap_or_default(),
+        ),
+    ])
 }

@@ -8,13 +8,20 @@ use adcp_types::{
     AccountStatus, AdcpError, ComplyTestControllerRequestParams as Params,
     ComplyTestControllerResponse, CreativeStatus, MediaBuyId, MediaBuyStatus, Payload, Product,
 };
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::fixtures::{Products, Seed};
+use super::params::{invalid_param, param, text_param};
 use super::status::{Lifecycle, StatusChange, Transition};
-use super::{Scenario, invalid_param, param, text_param};
-use crate::call::Call;
-use crate::{Agent, Context, Server};
+use crate::engine::{Call, Context};
+use crate::skill::Agent;
+
+/// Runs a scenario, and gives the members of its answer.
+type Scenario =
+    Box<dyn Fn(Arc<Call>) -> BoxFuture<'static, Result<Value, AdcpError>> + Send + Sync>;
+
+pub(crate) type Scenarios = Vec<(&'static str, Scenario)>;
 
 /// The hooks through which `comply_test_controller` reaches an agent's own data.
 ///
@@ -43,17 +50,8 @@ use crate::{Agent, Context, Server};
 /// ```
 #[must_use]
 pub struct TestController<A> {
-    scenarios: Vec<(&'static str, Scenario)>,
+    pub(crate) scenarios: Scenarios,
     agent: PhantomData<fn() -> A>,
-}
-
-impl<A: Agent> Server<A> {
-    /// Serves `comply_test_controller` with these hooks. Outside [sandbox mode](Self::sandbox) it
-    /// is neither listed nor callable.
-    pub fn test_controller(mut self, controller: TestController<A>) -> Self {
-        self.settings.comply.scenarios = Some(controller.scenarios);
-        self
-    }
 }
 
 impl<A: Agent> TestController<A> {

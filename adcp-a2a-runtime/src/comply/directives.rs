@@ -4,16 +4,16 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use adcp_types::{AdcpError, ErrorCode};
+use adcp_a2a_store::{Store, TaskKey};
+use adcp_types::{AdcpError, ErrorCode, TaskStatus};
 use serde_json::{Map, Value, json};
 
 use super::answer::invalid_transition;
-use super::{param, text_param};
-use crate::call::Call;
-use crate::durable::{self, Forced, Submission};
-use crate::pipeline::{Answer, Body};
-use crate::service::Core;
-use crate::sync::lock;
+use super::params::{param, text_param};
+use crate::contract::{Served, Skills};
+use crate::engine::Call;
+use crate::ledger::{Answer, CompletionError, Submission, Unfinished};
+use crate::model::{Body, lock};
 
 const COMPLETION: &str = "force_task_completion";
 /// Each scenario, and the task whose answer it forces.
@@ -23,73 +23,110 @@ const ARMS: [(&str, &str); 3] = [
     ("force_get_signals_arm", "get_signals"),
 ];
 
-/// The parameters of each directive that waits for its call, by principal and task.
-#[derive(Default)]
-pub(super) struct Pending(Mutex<HashMap<(String, &'static str), Value>>);
-
-/// Submitted work needs a database.
-pub(super) fn scenario_names(core: &Core) -> impl Iterator<Item = &'static str> {
-    let served = ARMS
-        .iter()
-        .filter(|(_, task)| core.skills.get(task).is_some());
-    let names = served.map(|(scenario, _)| *scenario).chain([COMPLETION]);
-    names.filter(|_| core.durable.store().is_some())
+pub(super) struct Directives {
+    /// The scenarios that this agent can serve.
+    pub(super) names: Vec<&'static str>,
+    store: Option<Store>,
+    /// The parameters of each directive that waits for its call, by principal and task.
+    pending: Mutex<HashMap<(String, &'static str), Value>>,
 }
 
-pub(super) async fn run(core: &Core, call: &Call, scenario: &str) -> Result<Value, AdcpError> {
-    let Some((_, task)) = ARMS.iter().find(|(name, _)| *name == scenario) else {
-        return complete(core, call).await;
-    };
-    let params = &call.input["params"];
-    lock(&core.comply.directives.0).insert((call.principal().to_owned(), task), params.clone());
-    Ok(json!({"forced": pick(params, &["arm", "task_id", "reason", "suggestions"])}))
-}
-
-async fn complete(core: &Core, call: &Call) -> Result<Value, AdcpError> {
-    let (task_id, result) = (text_param(call, "task_id")?, param(call, "result").clone());
-    let previous = match durable::force_completion(core, call.principal(), &task_id, result).await?
-    {
-        Forced::Completed { previous } => previous,
-        Forced::AlreadyFinished {
-            status,
-            same_result: true,
-        } => status,
-        Forced::AlreadyFinished { status, .. } => {
-            return Err(invalid_transition(&status, "completed with another result"));
+impl Directives {
+    pub(super) fn new(skills: &Skills, store: Option<Store>) -> Self {
+        let served = ARMS.iter().filter(|(_, task)| skills.get(task).is_some());
+        let names = served.map(|(scenario, _)| *scenario).chain([COMPLETION]);
+        // Submitted work needs a database.
+        let names = names.filter(|_| store.is_some()).collect();
+        Self {
+            names,
+            store,
+            pending: Mutex::default(),
         }
-        Forced::NotFound => {
-            return Err(AdcpError::new(
-                ErrorCode::ReferenceNotFound,
-                "there is no such task",
-            ));
-        }
-    };
-    Ok(json!({"previous_state": previous, "current_state": "completed"}))
-}
-
-/// The answer that the caller has forced for this call, in place of its handler's.
-pub(crate) fn forced_answer(core: &Core, call: &Call) -> Option<Answer> {
-    // A wholesale feed is always answered at once, so it leaves the directive for a later call.
-    let is_wholesale = || {
-        ["buying_mode", "discovery_mode"]
-            .iter()
-            .any(|mode| call.input[mode] == "wholesale")
-    };
-    if !core.sandbox || is_wholesale() {
-        return None;
     }
-    let params =
-        lock(&core.comply.directives.0).remove(&(call.principal().to_owned(), call.skill.id))?;
-    let text = |name: &str| params[name].as_str().map(str::to_owned);
-    Some(match params["arm"].as_str()? {
-        "submitted" => Answer::Submitted(Submission::forced(text("task_id")?, text("message"))),
-        "rejected" => {
-            let mut rejection = pick(&params, &["reason", "suggestions"]);
-            rejection.insert("status".into(), "rejected".into());
-            Answer::Done(Body::Json(rejection.into()))
+
+    pub(super) async fn run(&self, call: &Call, scenario: &str) -> Result<Value, AdcpError> {
+        let Some((_, task)) = ARMS.iter().find(|(name, _)| *name == scenario) else {
+            let previous = complete(self.store.as_ref().ok_or_else(no_such_task)?, call).await?;
+            return Ok(json!({"previous_state": previous, "current_state": TaskStatus::Completed}));
+        };
+        let params = &call.input["params"];
+        lock(&self.pending).insert((call.principal().to_owned(), task), params.clone());
+        Ok(json!({"forced": pick(params, &["arm", "task_id", "reason", "suggestions"])}))
+    }
+
+    /// The answer that the caller has forced for this call, in place of its handler's.
+    pub(super) fn forced_answer(&self, call: &Call) -> Option<Answer> {
+        // A request that is always answered at once leaves the directive for a later call.
+        if call
+            .skill
+            .rules
+            .obstacle_to_submitting(&call.input)
+            .is_some()
+        {
+            return None;
         }
-        _ => Answer::InputRequired(Body::Json(json!({"reason": "APPROVAL_REQUIRED"}))),
-    })
+        let params = lock(&self.pending).remove(&(call.principal().to_owned(), call.skill.id))?;
+        let text = |name: &str| params[name].as_str().map(str::to_owned);
+        Some(match params["arm"].as_str()?.parse() {
+            // The run chose the id, and may be repeated.
+            Ok(TaskStatus::Submitted) => Answer::Submitted(Submission {
+                task_id: text("task_id")?,
+                message: text("message"),
+                replaces: true,
+                ..Submission::new(None)
+            }),
+            Ok(status @ TaskStatus::Rejected) => {
+                let mut rejection = pick(&params, &["reason", "suggestions"]);
+                rejection.insert("status".into(), status.as_str().into());
+                Answer::Done(Body::Json(rejection.into()))
+            }
+            _ => Answer::InputRequired(Body::Json(json!({"reason": "APPROVAL_REQUIRED"}))),
+        })
+    }
+}
+
+/// Completes one of the caller's tasks, and returns the status that it had.
+async fn complete(store: &Store, call: &Call) -> Result<String, AdcpError> {
+    let key = TaskKey {
+        task_id: text_param(call, "task_id")?,
+        principal: call.principal().to_owned(),
+    };
+    let result = param(call, "result");
+    loop {
+        let mut task = store
+            .task(&key, true, true)
+            .await?
+            .ok_or_else(no_such_task)?;
+        // The runner looks for the `context` that it put in the result, not for the request's.
+        if let (Some(detail), Some(context)) = (&mut task.detail, result.get("context")) {
+            detail.context = Some(context.to_string());
+        }
+        let (status, stored) = (task.status.clone(), task.result.clone());
+        let is_finished = task.completed_at.is_some();
+        let task = Unfinished::restore(task, Served::default())?;
+        let ending = match task.answered(Body::Json(result.clone())) {
+            Ok(ending) if !is_finished => ending,
+            Ok(ending) if ending.result() == stored.as_deref() => return Ok(status),
+            Err(error) if !is_finished => {
+                let message = CompletionError::invalid(&error).to_string();
+                return Err(AdcpError::new(ErrorCode::InvalidRequest, message));
+            }
+            _ => return Err(invalid_transition(&status, "completed with another result")),
+        };
+        // If its job gets there first, the next round reports how it ended.
+        let transaction = store.database().transaction();
+        if task
+            .finish(store, &transaction, None, ending)
+            .await?
+            .is_some()
+        {
+            return Ok(status);
+        }
+    }
+}
+
+fn no_such_task() -> AdcpError {
+    AdcpError::new(ErrorCode::ReferenceNotFound, "there is no such task")
 }
 
 fn pick(params: &Value, names: &[&str]) -> Map<String, Value> {

@@ -9,9 +9,9 @@ use adcp_types::{AdcpError, ErrorCode, MediaChannel, Payload, Product, Release};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{invalid_param, param, text_param};
-use crate::call::Call;
-use crate::sync::lock;
+use super::params::{invalid_param, param, text_param};
+use crate::engine::Call;
+use crate::model::lock;
 
 const PUBLISHER: &str = "sandbox.example";
 const FORMAT_AGENT: &str = "https://creative.adcontextprotocol.org";

@@ -7,8 +7,8 @@ use adcp_types::{AccountStatus, AdcpError, CreativeStatus, ErrorCode, MediaBuySt
 use serde_json::{Value, json};
 
 use super::answer::invalid_transition;
-use super::{invalid_param, param, text_param};
-use crate::call::Call;
+use super::params::{invalid_param, param, text_param};
+use crate::engine::Call;
 
 /// A request to give an account, a creative or a media buy another status.
 #[derive(Debug)]

@@ -25,11 +25,10 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-use crate::Limits;
-use crate::service::Core;
-use crate::sync::lock;
+use crate::model::{Limits, lock};
 
 /// How long a closing connection waits for the peer to stop sending.
 const LINGER: Duration = Duration::from_secs(2);
@@ -64,9 +63,10 @@ pub(super) async fn serve(
     mut stream: TcpStream,
     peer: SocketAddr,
     router: Router,
-    core: Arc<Core>,
+    limits: Arc<Limits>,
+    stop: CancellationToken,
 ) {
-    let limits = &core.limits;
+    let limits = &*limits;
     // A peer that connects and says nothing is a slow sender too.
     let phase = Phase::ReadingHead(Instant::now());
     let activity = Arc::new(Mutex::new(Activity {
@@ -93,7 +93,7 @@ pub(super) async fn serve(
             .max_header_size(limits.header_bytes);
         builder.max_buf_size(limits.header_bytes.max(READ_BUFFER));
         let mut connection = pin!(builder.serve_connection(io, service));
-        let mut draining = pin!(core.draining.child_token().cancelled_owned());
+        let mut draining = pin!(stop.child_token().cancelled_owned());
         let mut is_draining = false;
         let mut alarm = pin!(sleep_until(Instant::now() + limits.header_time));
         std::future::poll_fn(|cx| {
@@ -133,7 +133,7 @@ pub(super) async fn serve(
             A2aError::new(ErrorKind::InvalidRequest, message),
         )
         .await;
-    } else if !has_timed_out && !core.draining.is_cancelled() {
+    } else if !has_timed_out && !stop.is_cancelled() {
         close(stream, &[]).await;
     }
 }

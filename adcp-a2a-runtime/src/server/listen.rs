@@ -16,10 +16,9 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use super::{Running, Settings, connection};
-use crate::StartError;
-use crate::service::Core;
-use crate::sync::lock;
+use super::connection;
+use super::running::Running;
+use crate::model::{StartError, lock};
 
 /// An error from `accept` is mostly a want of file descriptors, which only time cures.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
@@ -31,28 +30,26 @@ pub(super) enum Place {
     Listener(std::net::TcpListener),
 }
 
-pub(super) fn serve(
-    settings: Settings,
+/// Listens at `place`, has `start` start the agent there, and serves it until `stop` or a signal.
+pub(super) async fn serve<Start>(
     place: Place,
-) -> BoxFuture<'static, Result<(), StartError>> {
-    run(settings, place).boxed()
-}
-
-async fn run(mut settings: Settings, place: Place) -> Result<(), StartError> {
+    may_be_public: bool,
+    stop: Option<BoxFuture<'static, ()>>,
+    start: impl FnOnce(SocketAddr) -> Start,
+) -> Result<(), StartError>
+where
+    Start: Future<Output = Result<Running, StartError>>,
+{
     log_to_stderr();
-    let listener = open(
-        place,
-        settings.authenticates() || settings.allows_unauthenticated,
-    )
-    .await?;
+    let listener = open(place, may_be_public).await?;
     let address = listener.local_addr().map_err(unusable)?;
-    let mut stop = match settings.stop.take() {
+    let mut stop = match stop {
         Some(stop) => stop,
         None => {
             termination().map_err(|cause| StartError::caused("can't listen for signals", cause))?
         }
     };
-    let running = Running::start(settings, Some(address)).await?;
+    let running = start(address).await?;
     tracing::info!("listening on http://{address}");
     tokio::select! {
         () = &mut stop => {}
@@ -95,7 +92,6 @@ fn unusable(cause: io::Error) -> StartError {
 }
 
 async fn accept(listener: TcpListener, running: &Running) {
-    let (core, router) = (&running.core, running.router());
     let census = Arc::new(Mutex::new(Census::default()));
     let refusals = Arc::new(Semaphore::new(REFUSALS));
     loop {
@@ -107,12 +103,18 @@ async fn accept(listener: TcpListener, running: &Running) {
                 continue;
             }
         };
-        match Seat::take(&census, peer.ip(), core) {
+        match Counted::take(&census, peer.ip(), running) {
             Ok(seat) => {
                 // Each event of a stream is small and must leave at once.
                 drop(stream.set_nodelay(true));
-                let serving = connection::serve(stream, peer, router.clone(), Arc::clone(core));
-                core.calls.spawn(serving.map(|()| drop(seat)));
+                let serving = connection::serve(
+                    stream,
+                    peer,
+                    running.router(),
+                    Arc::clone(&running.limits),
+                    running.calls.stop.clone(),
+                );
+                running.calls.work.spawn(serving.map(|()| drop(seat)));
             }
             Err(error) => {
                 if let Ok(permit) = Arc::clone(&refusals).try_acquire_owned() {
@@ -132,15 +134,19 @@ struct Census {
 }
 
 /// One open connection's place in the census.
-struct Seat(Arc<Mutex<Census>>, IpAddr);
+struct Counted(Arc<Mutex<Census>>, IpAddr);
 
-impl Seat {
-    fn take(shared: &Arc<Mutex<Census>>, address: IpAddr, core: &Core) -> Result<Self, A2aError> {
+impl Counted {
+    fn take(
+        shared: &Arc<Mutex<Census>>,
+        address: IpAddr,
+        running: &Running,
+    ) -> Result<Self, A2aError> {
         let mut census = lock(shared);
         let from_there = census.by_address.get(&address).copied().unwrap_or(0);
-        let limit = if census.total >= core.limits.connections {
+        let limit = if census.total >= running.limits.connections {
             "connections"
-        } else if from_there >= core.limits.connections_per_address && !core.trusts_proxy {
+        } else if from_there >= running.limits.connections_per_address && !running.trusts_proxy {
             "connections_per_address"
         } else {
             census.total += 1;
@@ -155,7 +161,7 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Counted {
     fn drop(&mut self) {
         let mut census = lock(&self.0);
         census.total -= 1;

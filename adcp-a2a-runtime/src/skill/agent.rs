@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use super::{AgentInfo, SkillFuture};
-use crate::call::Call;
+use adcp_a2a_card::AgentInfo;
+
+use crate::engine::{Call, SkillFuture};
 
 /// A type that serves AdCP skills: the state that its handlers share, and the table of them.
 ///

@@ -1,28 +1,18 @@
 //! `#[adcp_skill(custom)]`: a task outside AdCP, described by the user's own types.
 
 use adcp_a2a_card::CustomInfo;
+use adcp_a2a_wire::envelope::{IDEMPOTENCY_KEY, REQUEST, VERSION_PINS};
 use adcp_types::AdcpError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::own_type::{self, Direction};
+use super::own_type;
+use super::own_type::Direction;
 use super::signature::{Decoder, Encoder, SkillError};
-use crate::pipeline::{Answer, Body};
-
-const IDEMPOTENCY_KEY: &str = "idempotency_key";
-
-/// The members that a buyer may add to any task's request, with their JSON types.
-const ENVELOPE: &[(&str, &str)] = &[
-    ("adcp_major_version", "integer"),
-    ("adcp_version", "string"),
-    ("context", "object"),
-    ("context_id", "string"),
-    ("governance_context", "string"),
-    (IDEMPOTENCY_KEY, "string"),
-    ("push_notification_config", "object"),
-];
+use crate::ledger::Answer;
+use crate::model::Body;
 
 /// The request type of a custom skill.
 #[diagnostic::on_unimplemented(
@@ -144,7 +134,10 @@ pub const fn custom_info<Request, Response>(
 }
 
 fn is_envelope(member: &str) -> bool {
-    ENVELOPE.iter().any(|(name, _)| *name == member)
+    REQUEST
+        .iter()
+        .chain(&VERSION_PINS)
+        .any(|(name, _)| *name == member)
 }
 
 fn with_envelope(schema: Value, mutating: bool) -> Value {
@@ -187,7 +180,7 @@ fn admit_envelope(object: &mut Map<String, Value>) {
             .for_each(admit_envelope);
     }
     if let Value::Object(properties) = object.entry("properties").or_insert_with(|| json!({})) {
-        for (name, kind) in ENVELOPE {
+        for (name, kind) in REQUEST.iter().chain(&VERSION_PINS) {
             properties
                 .entry(*name)
                 .or_insert_with(|| json!({"type": kind}));

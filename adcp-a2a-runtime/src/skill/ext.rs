@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::own_type::{self, Direction};
+use super::own_type;
+use super::own_type::Direction;
 
 type Ext = Option<Map<String, Value>>;
 

@@ -6,16 +6,11 @@ use std::ops::Deref;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
+use adcp_a2a_card::SkillInfo;
 use adcp_types::AdcpError;
-use futures_util::future::BoxFuture;
 
-use super::SkillInfo;
-use crate::Context;
-use crate::call::Call;
-use crate::pipeline::Answer;
-
-/// A running handler.
-pub type SkillFuture = BoxFuture<'static, Result<Answer, AdcpError>>;
+use crate::engine::{Call, Context, SkillFuture};
+use crate::ledger::Answer;
 
 /// Starts a skill whose `cx` parameter has the type `C`, which is `()` if it has none.
 ///
@@ -117,7 +112,7 @@ pub async fn run_blocking(
     match tokio::task::spawn_blocking(move || span.in_scope(handler)).await {
         Ok(result) => result,
         Err(error) => match error.try_into_panic() {
-            // The pipeline treats a panic as an unknown outcome, which an `Err` is not.
+            // The engine treats a panic as an unknown outcome, which an `Err` is not.
             Ok(panic) => resume_unwind(panic),
             Err(never_started) => Err(AdcpError::internal(never_started)),
         },

@@ -16,9 +16,6 @@ pub use agent::Agent;
 pub use ext::VendorExt;
 pub use reply::{InputRequired, Reply};
 
-pub(crate) use adcp_a2a_card::{AgentInfo, SkillInfo};
-pub(crate) use handler::SkillFuture;
-
 /// What the macros' expansions name. It changes with them, and is no part of the API.
 #[doc(hidden)]
 pub mod __private {
@@ -31,7 +28,7 @@ pub mod __private {
 
     pub use super::agent::Agent;
     pub use super::custom::{custom_decoder, custom_encoder, custom_info};
-    pub use super::handler::{Handler, NotASkill, SkillFuture, context, run_blocking};
+    pub use super::handler::{Handler, NotASkill, context, run_blocking};
     pub use super::signature::{Decoder, Encoder, decoder, encoder};
-    pub use crate::call::Call;
+    pub use crate::engine::{Call, SkillFuture};
 }

@@ -13,9 +13,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-/// The largest whole number up to which a double holds every one exactly.
-const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
-
 /// Which way a value goes. A type's schema may differ between the two, as with `#[serde(default)]`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Direction {
@@ -70,7 +67,7 @@ fn cached_schema(
 /// Decodes a value that has passed `T`'s schema. A schema can't say all that a type demands, such
 /// as that a number fits in 32 bits, so this can still refuse it.
 pub(super) fn decode<T: DeserializeOwned>(mut value: Value) -> Result<T, Issue> {
-    restore_integers(&mut value);
+    adcp_a2a_wire::restore_integers(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| refusal(&error))
 }
 
@@ -99,21 +96,4 @@ fn refusal(error: &serde_path_to_error::Error<serde_json::Error>) -> Issue {
             Segment::Unknown => issue,
         },
     )
-}
-
-/// Peers built on protobuf send 10 as `10.0`, which JSON Schema takes for an integer and serde doesn't.
-fn restore_integers(value: &mut Value) {
-    match value {
-        Value::Number(number) if number.is_f64() => {
-            let whole = number
-                .as_f64()
-                .filter(|n| n.fract() == 0.0 && n.abs() <= EXACT_INTEGERS);
-            if let Some(whole) = whole {
-                *number = (whole as i64).into();
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Object(members) => members.values_mut().for_each(restore_integers),
-        _ => {}
-    }
 }

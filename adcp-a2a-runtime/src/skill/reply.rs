@@ -3,10 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use adcp_types::{CanAskForInput, Payload, Task};
+use adcp_types::{CanAskForInput, CanSubmit, Payload, Task};
 
-use super::signature::MaySubmit;
-use crate::Submitted;
+use crate::engine::Submitted;
 
 /// Pauses a call of the task `T` until the buyer sends a new request.
 ///
@@ -140,3 +139,14 @@ impl<T: Task> fmt::Debug for Reply<T> {
         }
     }
 }
+
+/// [`CanSubmit`], with an error that says what to return instead.
+#[diagnostic::on_unimplemented(
+    message = "the task `{Self}` cannot answer Submitted",
+    label = "answer with a `{Response}` instead",
+    note = "AdCP gives this task no Submitted answer, so its skill must finish within the call"
+)]
+pub trait MaySubmit<Response> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: CanSubmit, Response> MaySubmit<Response> for T {}

@@ -6,13 +6,13 @@
 
 use std::fmt;
 
-use adcp_types::{AdcpError, CanAskForInput, CanSubmit, Payload, Task};
+use adcp_types::{AdcpError, CanAskForInput, Payload, Task};
 use serde_json::Value;
 
-use super::{InputRequired, Reply};
-use crate::Submitted;
-use crate::call::Call;
-use crate::pipeline::{Answer, Body};
+use super::reply::{InputRequired, MaySubmit, Reply};
+use crate::engine::{Call, Submitted};
+use crate::ledger::Answer;
+use crate::model::Body;
 
 /// Turns a call's validated input into the skill's request type.
 pub struct Decoder<R> {
@@ -36,7 +36,7 @@ impl<R> Decoder<R> {
     }
 }
 
-/// Turns what a skill returns into what the pipeline handles.
+/// Turns what a skill returns into what the engine handles.
 pub struct Encoder<R> {
     pub(super) encode: fn(R) -> Result<Answer, AdcpError>,
     pub(super) schema: Option<fn() -> Value>,
@@ -183,17 +183,6 @@ impl<T: Task, Response> AnswerOf<T, Response> for Reply<T> {
         }
     }
 }
-
-/// [`CanSubmit`], with an error that says what to return instead.
-#[diagnostic::on_unimplemented(
-    message = "the task `{Self}` cannot answer Submitted",
-    label = "answer with a `{Response}` instead",
-    note = "AdCP gives this task no Submitted answer, so its skill must finish within the call"
-)]
-pub trait MaySubmit<Response> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: CanSubmit, Response> MaySubmit<Response> for T {}
 
 /// [`CanAskForInput`], with an error that says what to return instead.
 #[diagnostic::on_unimplemented(

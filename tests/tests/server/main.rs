@@ -4,6 +4,7 @@ mod callers;
 mod card;
 mod connections;
 mod framing;
+mod imports;
 #[cfg(unix)]
 mod interop;
 mod lifecycle;

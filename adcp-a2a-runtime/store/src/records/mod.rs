@@ -30,7 +30,7 @@ pub use tasks::{NewJob, NewTask, Task, TaskDetail, TaskEnd, TaskKey};
 pub use totals::Total;
 
 use self::tables::Tables;
-use crate::{Database, DatabaseError, Dialect, Owner};
+use crate::{Database, DatabaseError, Dialect, Owner, Transaction};
 
 /// A page of a list ends with the record that takes it past this size, as each may be megabytes.
 pub const PAGE_BYTES: usize = 8 * 1024 * 1024;
@@ -101,6 +101,17 @@ impl Store {
     /// Whether replicas may be serving from the same database.
     pub fn is_shared(&self) -> bool {
         self.database.dialect() == Dialect::Postgres
+    }
+
+    /// Commits a transaction that a handler has borrowed. A handler can't name `Store`, so it
+    /// can't commit before its answer is stored.
+    pub async fn commit(transaction: &Transaction) -> Result<(), DatabaseError> {
+        transaction.commit_shared().await
+    }
+
+    /// Rolls back a transaction that a handler has borrowed.
+    pub async fn roll_back(transaction: &Transaction) {
+        transaction.roll_back_shared().await;
     }
 
     /// Ends a `SELECT` of rows to change, so that replicas take different rows and never wait.

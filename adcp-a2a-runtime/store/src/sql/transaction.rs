@@ -146,8 +146,7 @@ impl Transaction {
     }
 
     /// Commits a transaction that a handler has borrowed. Later statements fail.
-    #[doc(hidden)]
-    pub async fn commit_shared(&self) -> Result<(), DatabaseError> {
+    pub(crate) async fn commit_shared(&self) -> Result<(), DatabaseError> {
         let state = mem::replace(&mut *self.state.lock().await, State::Ended);
         if let Some(session) = state.into_session()? {
             let committed = session.commit().await;
@@ -162,8 +161,7 @@ impl Transaction {
     }
 
     /// Rolls back a transaction that a handler has borrowed. Later statements fail.
-    #[doc(hidden)]
-    pub async fn roll_back_shared(&self) {
+    pub(crate) async fn roll_back_shared(&self) {
         let state = mem::replace(&mut *self.state.lock().await, State::Ended);
         if let State::Begun(session) = state {
             session.roll_back().await;

@@ -1,0 +1,133 @@
+//! One call of one skill, as data.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use adcp_a2a_wire::envelope::IDEMPOTENCY_KEY;
+use adcp_types::{AdcpError, Idempotency, Recovery, Release};
+use serde_json::Value;
+
+use super::credentials::mentions_credential;
+use super::registry::Skill;
+use super::version::{Served, default_release, negotiate};
+use crate::model::{Caller, Echo, Origin, ResolvedAccount};
+
+/// What a caller asks of a skill.
+#[doc(hidden)]
+pub struct SkillCall {
+    pub(crate) skill: Arc<Skill>,
+    pub(crate) origin: Origin,
+    pub(crate) release: Release,
+    /// Empty in a process that has no agent.
+    pub(crate) served: Served,
+    /// Once it has been checked, in the shape of the latest release.
+    pub(crate) input: Value,
+    pub(crate) context: Option<Echo>,
+    pub(crate) account: OnceLock<ResolvedAccount>,
+    /// The account as the request spelt it, which scopes the call when the user resolves none.
+    pub(crate) named_account: Option<String>,
+    /// The `result` of a poll's response, to be written as it was stored.
+    pub(crate) polled_result: OnceLock<Echo>,
+}
+
+impl SkillCall {
+    pub(crate) fn new(
+        skill: Arc<Skill>,
+        origin: Origin,
+        served: Served,
+        input: Value,
+        context: Option<Echo>,
+    ) -> Self {
+        Self {
+            skill,
+            origin,
+            // A refusal of the pin itself is written in the default release.
+            release: negotiate(&input, &served).unwrap_or_else(|_| default_release(&served)),
+            served,
+            input,
+            // Echoing such a context would send the secret back.
+            context: context.filter(|echo| !mentions_credential(&echo.value)),
+            account: OnceLock::new(),
+            named_account: None,
+            polled_result: OnceLock::new(),
+        }
+    }
+
+    /// A call that came with no request.
+    pub(crate) fn detached(skill: Arc<Skill>, caller: Caller) -> Self {
+        let input = Value::Object(Default::default());
+        Self::new(
+            skill,
+            Origin::internal(caller),
+            Served::default(),
+            input,
+            None,
+        )
+    }
+
+    pub(crate) fn principal(&self) -> &str {
+        self.origin.caller.principal()
+    }
+
+    /// For an agent without an account resolver.
+    pub(crate) fn take_account_as_named(&mut self) {
+        self.named_account = named_account(&self.input);
+    }
+
+    /// What scopes the call's key and task, together with the principal.
+    pub(crate) fn account_scope(&self) -> Option<&str> {
+        let resolved = self.account.get().map(ResolvedAccount::id);
+        resolved.or(self.named_account.as_deref())
+    }
+
+    pub(crate) fn idempotency_key(&self) -> Option<&str> {
+        let counts =
+            self.skill.idempotency != Idempotency::None && !self.origin.caller.is_anonymous();
+        self.input[IDEMPOTENCY_KEY].as_str().filter(|_| counts)
+    }
+
+    /// Whether the call changes nothing, as far as can be told before its answer.
+    pub(crate) fn is_read(&self) -> bool {
+        self.skill
+            .is_read(&self.input, self.idempotency_key().is_some())
+    }
+
+    /// The error for an answer that the handler should not have given. A buyer is told nothing of
+    /// `cause`. A test in this process is, and is not asked to try again.
+    pub(crate) fn mistake(&self, cause: String) -> AdcpError {
+        let error = AdcpError::internal(cause.as_str());
+        if !self.origin.is_in_process {
+            return error;
+        }
+        let shown = AdcpError::new(error.code().clone(), cause.as_str());
+        shown.with_recovery(Recovery::Terminal).with_cause(cause)
+    }
+}
+
+/// The scope of an account that no resolver vouches for. It is only ever used under a principal.
+fn named_account(input: &Value) -> Option<String> {
+    let account = input.get("account")?;
+    if let Some(id) = account.get("account_id") {
+        return id.as_str().map(str::to_owned);
+    }
+    let brand = account.get("brand")?;
+    let key = serde_json::json!([
+        brand["domain"],
+        brand["brand_id"],
+        account["operator"],
+        account["operator_unit"]["id"],
+        account["currency"],
+        account["timezone"],
+        account["sandbox"] == true,
+    ]);
+    Some(key.to_string())
+}
+
+impl fmt::Debug for SkillCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("skill", &self.skill.id)
+            .field("caller", &self.origin.caller)
+            .finish_non_exhaustive()
+    }
+}

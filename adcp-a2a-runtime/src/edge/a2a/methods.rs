@@ -1,0 +1,106 @@
+//! The eleven methods, whatever their binding.
+
+use std::sync::Arc;
+
+use adcp_a2a_wire::{ErrorKind, ListTasksResponse, StreamResponse, WriteJson};
+use axum::response::Response;
+use futures_util::{FutureExt, StreamExt};
+use serde::Serialize;
+use serde_json::json;
+
+use super::interface::A2a;
+use super::operation::Operation;
+use crate::a2a_tasks::push;
+use crate::a2a_tasks::{Events, Task, cancel, get, list, send, stream, subscribe};
+use crate::edge::auth::Purpose;
+use crate::edge::http::{RawRequest, event_stream, json_response};
+use crate::model::{Origin, Refusal, Transport};
+
+pub(crate) enum Reply {
+    Sent(Arc<Task>),
+    Task(Arc<Task>),
+    Page(ListTasksResponse),
+    Json(Vec<u8>),
+    Stream(Events),
+}
+
+pub(crate) async fn perform(
+    a2a: &A2a,
+    request: RawRequest,
+    transport: Transport,
+    operation: Operation,
+) -> Result<Reply, Refusal> {
+    let tasks = &a2a.tasks;
+    let purpose = operation
+        .message()
+        .map_or_else(Purpose::default, |message| Purpose {
+            invocation: Some((&message.invocation.skill, &message.invocation.input)),
+            is_public: message.is_public(&tasks.engine.skills),
+        });
+    let origin = a2a.gate.identify(request, transport, purpose).await?;
+    match operation {
+        Operation::Send {
+            message,
+            return_immediately,
+        } => send(tasks, origin, message, return_immediately)
+            .await
+            .map(Reply::Sent),
+        // Boxed, so that the future of the commonest method stays small.
+        other => perform_other(a2a, origin, other).boxed().await,
+    }
+}
+
+async fn perform_other(a2a: &A2a, origin: Origin, operation: Operation) -> Result<Reply, Refusal> {
+    let tasks = &a2a.tasks;
+    match operation {
+        Operation::Send { .. } => unreachable!("`perform` sends messages itself"),
+        Operation::Stream(message) => stream(tasks, origin, message).await.map(Reply::Stream),
+        Operation::GetTask(id) => get(tasks, &origin, &id).await.map(Reply::Task),
+        Operation::ListTasks(request) => list(tasks, &origin, request).await.map(Reply::Page),
+        Operation::CancelTask(id) => cancel(tasks, &origin, &id).await.map(Reply::Task),
+        Operation::Subscribe(id) => subscribe(tasks, &origin, &id).await.map(Reply::Stream),
+        Operation::CreatePushConfig(config) => {
+            Reply::json(&push::create(tasks, &origin, config).await?)
+        }
+        Operation::GetPushConfig(request) => {
+            Reply::json(&push::get(tasks, &origin, request).await?)
+        }
+        Operation::ListPushConfigs(request) => {
+            Reply::json(&push::list(tasks, &origin, request).await?)
+        }
+        Operation::DeletePushConfig(request) => {
+            push::delete(tasks, &origin, request).await?;
+            Reply::json(&json!({}))
+        }
+        Operation::GetExtendedCard => Reply::json(&a2a.card.extended(&a2a.gate, &origin).await?),
+    }
+}
+
+impl Reply {
+    fn json(value: &impl Serialize) -> Result<Self, Refusal> {
+        let unwritable = |_| Refusal::new(ErrorKind::Internal, "the answer can't be written");
+        serde_json::to_vec(value)
+            .map(Self::Json)
+            .map_err(unwritable)
+    }
+
+    /// `frame` puts the binding's wrapping around what its argument appends.
+    pub(crate) fn respond(
+        self,
+        media_type: &'static str,
+        frame: impl Fn(&dyn Fn(&mut Vec<u8>)) -> Vec<u8> + Send + 'static,
+    ) -> Response {
+        let body = match self {
+            Self::Sent(task) => frame(&|out| StreamResponse::Task(task.to_wire()).write_json(out)),
+            Self::Task(task) => frame(&|out| task.to_wire().write_json(out)),
+            Self::Page(page) => frame(&|out| page.write_json(out)),
+            Self::Json(json) => frame(&|out| out.extend_from_slice(&json)),
+            Self::Stream(events) => {
+                return event_stream(
+                    events.map(move |(event, _)| frame(&|out| event.write_json(out))),
+                );
+            }
+        };
+        json_response(media_type, body)
+    }
+}

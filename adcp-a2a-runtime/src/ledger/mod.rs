@@ -1,0 +1,38 @@
+//! What outlives a call: idempotency, the handler's transaction, and submitted work.
+
+mod answer;
+mod ceiling;
+mod completion;
+mod completion_error;
+mod effects;
+mod finish;
+mod idempotency;
+mod job;
+mod list;
+mod poll;
+mod reconcile;
+mod record;
+mod repair;
+mod settings;
+mod state;
+mod turns;
+mod upkeep;
+mod worker;
+
+pub use answer::Submission;
+pub(crate) use answer::{Answer, Fault};
+pub use ceiling::KeyCeiling;
+pub use completion::OpenTask;
+pub use completion_error::CompletionError;
+pub(crate) use effects::Effects;
+#[cfg(feature = "compliance")]
+pub(crate) use finish::Unfinished;
+pub(crate) use idempotency::run_once;
+pub(crate) use job::{JobKind, JobRun, Queued};
+pub(crate) use list::list_tasks;
+pub(crate) use poll::get_task_status;
+pub use reconcile::UnresolvedClaim;
+pub(crate) use settings::{LedgerSettings, Source};
+pub(crate) use state::Ledger;
+pub(crate) use upkeep::keep_up;
+pub(crate) use worker::run_jobs;

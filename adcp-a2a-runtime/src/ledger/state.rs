@@ -1,0 +1,68 @@
+//! An agent's ledger.
+
+use std::time::Duration;
+
+use adcp_a2a_store::Store;
+use serde_json::{Value, json};
+
+use super::ceiling::Counter;
+use super::repair::Repairs;
+use super::settings::{CLOCK_SKEW, LedgerSettings};
+use super::turns::Turns;
+use crate::model::{Stage, TenantId};
+use crate::outbox::Outbox;
+
+/// What a claim's lease allows for the database, on top of the handler's own time.
+const STORAGE_TIME: Duration = Duration::from_secs(30);
+
+pub(crate) struct Ledger {
+    pub(crate) tenant: TenantId,
+    /// `None` for an agent that only reads.
+    pub(crate) store: Option<Store>,
+    pub(crate) outbox: Outbox,
+    pub(super) settings: LedgerSettings,
+    /// After this long, the handler that holds a claim has certainly ended.
+    pub(super) claim_lease: Duration,
+    pub(super) turns: Turns,
+    pub(super) new_keys: Counter,
+    pub(super) repairs: Repairs,
+    pub(super) background: Stage,
+}
+
+impl Ledger {
+    pub(crate) fn new(
+        tenant: TenantId,
+        store: Option<Store>,
+        outbox: Outbox,
+        settings: LedgerSettings,
+        handler_time: Duration,
+        background: &Stage,
+    ) -> Self {
+        Self {
+            tenant,
+            store,
+            outbox,
+            settings,
+            claim_lease: handler_time + STORAGE_TIME,
+            turns: Turns::default(),
+            new_keys: Counter::default(),
+            repairs: Repairs::new(background.clone()),
+            background: background.clone(),
+        }
+    }
+
+    pub(super) fn replay_time(&self) -> Duration {
+        self.settings.replay_ttl + CLOCK_SKEW
+    }
+
+    /// The `adcp.idempotency` of the agent's capabilities.
+    pub(crate) fn declaration(&self) -> Value {
+        let ttl = self.settings.replay_ttl;
+        let mut declared = json!({"supported": self.store.is_some()});
+        if self.store.is_some() {
+            declared["replay_ttl_seconds"] = ttl.as_secs().into();
+            declared["in_flight_max_seconds"] = self.claim_lease.min(ttl).as_secs().into();
+        }
+        declared
+    }
+}

@@ -1,0 +1,201 @@
+//! One attempt to deliver one event, and what follows from its outcome.
+
+use std::time::Duration;
+
+use adcp_a2a_security::{Reply, hmac, unix_seconds};
+use adcp_a2a_store::{Delivery, now};
+use adcp_a2a_wire::Backoff;
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+
+use super::event::{Mode, Target};
+use super::sender::{PUSH_TOKEN_HEADER, Sender};
+
+const BACKOFF: Backoff = Backoff::up_to(Duration::from_secs(1), Duration::from_secs(3600));
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, PartialEq)]
+enum Verdict {
+    Delivered,
+    /// The receiver said that it will never take this event.
+    Refused,
+    Retry,
+}
+
+impl Sender {
+    /// Sends a leased event, then deletes or reschedules it. Returns when it is due again.
+    pub(super) async fn attempt(&self, mut delivery: Delivery) -> Option<i64> {
+        let body = std::mem::take(&mut delivery.body);
+        let Delivery {
+            id,
+            receiver,
+            attempts,
+            ..
+        } = &delivery;
+        let deadline = delivery.created_at + self.retry_horizon.as_millis() as i64;
+        // Receivers forget an event's key at the horizon. One that was never sent can't be a duplicate.
+        let verdict = if *attempts > 1 && now() > deadline {
+            Verdict::Retry
+        } else {
+            self.send(&delivery, body).await.unwrap_or_else(|error| {
+                tracing::warn!(receiver, attempts, %error, "could not deliver a webhook");
+                Verdict::Retry
+            })
+        };
+
+        let due_at = now() + BACKOFF.pause(*attempts, rand::random()).as_millis() as i64;
+        let (outcome, due_at) = match verdict {
+            Verdict::Delivered => ("delivered", None),
+            Verdict::Refused => ("refused", None),
+            Verdict::Retry if due_at <= deadline => ("retried", Some(due_at)),
+            Verdict::Retry => {
+                tracing::error!(
+                    receiver,
+                    attempts,
+                    "gave up on a webhook at the retry horizon"
+                );
+                ("expired", None)
+            }
+        };
+        metrics::counter!(
+            "adcp_webhook_attempts_total",
+            self.tenant.labels(&[("outcome", outcome)])
+        )
+        .increment(1);
+        let recorded = match due_at {
+            Some(due_at) => self.store.retry_delivery(*id, due_at).await,
+            None => self.store.finish_delivery(*id).await,
+        };
+        if let Err(error) = recorded {
+            tracing::warn!(receiver, %error, "could not record a webhook's outcome; it will be sent again");
+        }
+        due_at
+    }
+
+    async fn send(&self, delivery: &Delivery, body: Vec<u8>) -> Result<Verdict, Failure> {
+        // serde's own message could quote a secret.
+        let target: Target = serde_json::from_str(&delivery.target)
+            .map_err(|_| "its stored target is unreadable")?;
+        // Signed as it is sent: parsing may respell a URL.
+        let url = self
+            .guard
+            .policy()
+            .check_url(&target.url)
+            .map_err(|refusal| format!("its URL {refusal}"))?;
+        let headers = self.headers(&target, url.as_str(), &body).await?;
+        let reply = self.guard.post(url.as_str(), headers, body).await?;
+
+        let verdict = judge(&reply, target.push.is_some());
+        if verdict != Verdict::Delivered {
+            let Delivery {
+                receiver, attempts, ..
+            } = delivery;
+            let (status, is_final) = (reply.status.as_u16(), verdict == Verdict::Refused);
+            tracing::warn!(
+                receiver,
+                attempts,
+                status,
+                is_final,
+                "a receiver did not accept a webhook"
+            );
+        }
+        Ok(verdict)
+    }
+
+    async fn headers(&self, target: &Target, url: &str, body: &[u8]) -> Result<HeaderMap, Failure> {
+        let mut headers = HeaderMap::new();
+        let media_type = if target.push.is_some() {
+            adcp_a2a_wire::A2A_JSON
+        } else {
+            "application/json"
+        };
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+        if let Some(token) = target.push.as_ref().and_then(|push| push.token.as_ref()) {
+            headers.insert(PUSH_TOKEN_HEADER, token.parse()?);
+        }
+        match &target.mode {
+            Mode::Signed => {
+                self.keys
+                    .current()
+                    .await?
+                    .signer
+                    .sign_webhook(url, &mut headers, body)?
+            }
+            Mode::Authorization(value) => {
+                headers.insert(AUTHORIZATION, value.parse()?);
+            }
+            Mode::Hmac(secret) => {
+                let timestamp = unix_seconds().to_string();
+                headers.insert(
+                    hmac::SIGNATURE_HEADER,
+                    hmac::sign(secret, &timestamp, body).parse()?,
+                );
+                headers.insert(hmac::TIMESTAMP_HEADER, timestamp.parse()?);
+            }
+        }
+        Ok(headers)
+    }
+}
+
+fn judge(reply: &Reply, is_a2a_push: bool) -> Verdict {
+    let mut challenges = reply
+        .headers
+        .get_all(WWW_AUTHENTICATE)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
+    let refuses_signature = challenges.any(|challenge| {
+        let challenge = challenge.to_ascii_lowercase();
+        challenge.starts_with("signature ") && challenge.contains("error=\"webhook_")
+    });
+    match reply.status {
+        status if status.is_success() => Verdict::Delivered,
+        // Only AdCP gives these two a final meaning.
+        StatusCode::CONFLICT if !is_a2a_push => Verdict::Refused,
+        StatusCode::UNAUTHORIZED if !is_a2a_push && refuses_signature => Verdict::Refused,
+        _ => Verdict::Retry,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_doubles_from_a_second_to_an_hour() {
+        let seconds = |attempts| BACKOFF.pause(attempts, 0).as_secs();
+        assert_eq!(
+            [1, 2, 3, 12, 13, u32::MAX].map(seconds),
+            [1, 2, 4, 2048, 3600, 3600]
+        );
+        assert_eq!(BACKOFF.pause(3, u8::MAX), Duration::from_secs(3));
+    }
+
+    #[test]
+    fn only_success_a_conflict_or_a_refused_signature_ends_delivery() {
+        let signature = r#"Signature error="webhook_signature_invalid""#;
+        for (status, challenge, is_push, expected) in [
+            (204, "", false, Verdict::Delivered),
+            (409, "", false, Verdict::Refused),
+            (401, signature, false, Verdict::Refused),
+            (
+                401,
+                r#"Bearer error="invalid_token""#,
+                false,
+                Verdict::Retry,
+            ),
+            (403, signature, false, Verdict::Retry),
+            (302, "", false, Verdict::Retry),
+            (404, "", false, Verdict::Retry),
+            (409, "", true, Verdict::Retry),
+        ] {
+            let headers =
+                HeaderMap::from_iter([(WWW_AUTHENTICATE, HeaderValue::from_static(challenge))]);
+            let reply = Reply {
+                status: StatusCode::from_u16(status).unwrap(),
+                headers,
+            };
+            assert_eq!(judge(&reply, is_push), expected, "{status} {challenge}");
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Builds one agent's layers from its settings, from the bottom up.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use super::capabilities::Capabilities;
+use super::running::{Running, probes};
+use super::settings::{ErasedAgent, Settings};
+use crate::a2a_tasks::Tasks;
+#[cfg(feature = "compliance")]
+use crate::comply::Controller;
+use crate::edge::a2a::A2a;
+use crate::edge::auth::Gate;
+use crate::edge::http::Address;
+use crate::edge::{a2a, a2a_0_3};
+use crate::engine::{Engine, dispatcher};
+use crate::ledger::Ledger;
+use crate::model::{Quotas, Stage, StartError, TenantId};
+use crate::outbox::Outbox;
+
+/// Where an agent is started.
+#[derive(Default)]
+pub(super) struct Seat {
+    pub(super) tenant: TenantId,
+    pub(super) bound: Option<SocketAddr>,
+    pub(super) buffered: Arc<AtomicUsize>,
+}
+
+/// Returns the agent, and the ledger that the workers are to serve.
+pub(super) async fn wire(
+    agent: ErasedAgent,
+    mut settings: Settings,
+    seat: Seat,
+) -> Result<(Running, Arc<Ledger>), StartError> {
+    let card = Arc::new(settings.take_card(agent.info)?);
+    let (authenticates, sandbox) = (settings.authenticates(), settings.sandbox);
+    let limits = Arc::new(settings.limits.checked()?);
+    let (calls, background) = (Stage::default(), Stage::default());
+
+    let store = settings.ledger.open(&card.skills).await?;
+    let outbox = Outbox {
+        #[cfg(feature = "webhooks")]
+        sender: match settings.webhooks.zip(store.clone()) {
+            Some((own, store)) => {
+                Some(own.start(seat.tenant.clone(), store, sandbox).await?.into())
+            }
+            None => None,
+        },
+    };
+    let served = Arc::clone(&settings.ledger.served);
+    let ledger = Arc::new(Ledger::new(
+        seat.tenant.clone(),
+        store,
+        outbox,
+        settings.ledger,
+        limits.handler_time,
+        &background,
+    ));
+
+    let address = Address {
+        public_url: settings.public_url,
+        trusts_proxy: settings.trusts_proxy,
+        bound: seat.bound,
+    };
+    let gate = Arc::new(Gate {
+        tenant: seat.tenant,
+        authenticates,
+        authenticators: settings.authenticators,
+        #[cfg(feature = "signing")]
+        signatures: match settings.request_signing.zip(ledger.store.clone()) {
+            Some((signing, store)) => Some(signing.start(store, &ledger, &address, sandbox)?),
+            None => None,
+        },
+        address,
+        limits: Arc::clone(&limits),
+        buffered: seat.buffered,
+        quotas: Quotas::default(),
+    });
+
+    // The user's handlers lie inside the test controller, and that inside the capabilities.
+    let (handlers, scenarios) = (dispatcher(agent.handlers), None);
+    #[cfg(feature = "compliance")]
+    let (handlers, scenarios) =
+        match Controller::new(settings.scenarios, &card.skills, ledger.store.clone()) {
+            Some(controller) => {
+                let names = controller.scenario_names();
+                (controller.around(handlers), Some(names))
+            }
+            None => (handlers, scenarios),
+        };
+    let capabilities = Capabilities {
+        card: Arc::clone(&card),
+        #[cfg(any(feature = "signing", feature = "webhooks"))]
+        gate: Arc::clone(&gate),
+        ledger: Arc::clone(&ledger),
+        sandbox,
+        scenarios,
+    };
+    let engine = Arc::new(Engine {
+        agent: agent.state,
+        skills: Arc::clone(&card.skills),
+        served,
+        limits: Arc::clone(&limits),
+        accounts: settings.accounts,
+        hooks: settings.hooks.into(),
+        dispatch: capabilities.around(handlers),
+        ledger: Arc::clone(&ledger),
+    });
+
+    let mut transports = vec![("", "")];
+    let mut routes = a2a::routes();
+    if settings.serves_a2a_0_3 {
+        transports.push(("_compat", a2a_0_3::PATH));
+        routes = routes.merge(a2a_0_3::routes());
+    }
+    let mut router = routes.with_state(Arc::new(A2a {
+        gate: Arc::clone(&gate),
+        card: Arc::clone(&card),
+        tasks: Arc::new(Tasks::new(Arc::clone(&engine), calls.clone())),
+    }));
+    #[cfg(feature = "mcp")]
+    if settings.serves_mcp {
+        use crate::edge::mcp;
+        transports.push(("_mcp", "/mcp"));
+        router = router.merge(mcp::routes().with_state(Arc::new(mcp::Mcp {
+            gate: Arc::clone(&gate),
+            card: Arc::clone(&card),
+            engine,
+            calls: calls.clone(),
+            origins: settings.mcp_origins,
+            tools: Default::default(),
+        })));
+    }
+    #[cfg(feature = "webhooks")]
+    if let Some(sender) = ledger.outbox.sender.clone() {
+        use crate::edge::identity;
+        let skills = Arc::clone(&card.skills);
+        router = router.merge(identity::routes(identity::Identity {
+            sender,
+            gate,
+            skills,
+            transports,
+        }));
+    }
+    router = router.merge(probes(calls.clone(), ledger.store.clone()));
+    let running = Running {
+        name: card.name().to_owned(),
+        router,
+        limits,
+        trusts_proxy: settings.trusts_proxy,
+        calls,
+        background,
+    };
+    Ok((running, ledger))
+}
