@@ -17,6 +17,7 @@ mod node;
 mod pattern;
 mod schema;
 mod union;
+mod verdict;
 
 pub use choice::Choice;
 pub use compile::SchemaError;

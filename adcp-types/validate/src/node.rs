@@ -219,6 +219,7 @@ impl Types {
             Data::String(_) => 16,
             Data::Array => 32,
             Data::Object { .. } => 64,
+            Data::Unknown { .. } => Self::ALL.0,
         };
         self.0 & bit != 0
     }

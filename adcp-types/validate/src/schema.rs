@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::compile::Source;
 use crate::node::Node;
-use crate::{Document, Issues, Key, SchemaError, explain, inspect};
+use crate::verdict::Verdict;
+use crate::{Document, Issues, Json, Key, SchemaError, explain, inspect};
 
 /// Which of a task's payloads is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +81,15 @@ impl Schema {
             Ok(())
         } else {
             Err(explain::issues(&self.0, json))
+        }
+    }
+
+    /// The issues that a literal has whatever its [unknown](crate::Data::Unknown) parts hold.
+    #[doc(hidden)]
+    pub fn certain_issues(&self, json: Json<'_>) -> Issues {
+        match self.0.judge(json) {
+            Verdict::Invalid => explain::certain_issues(&self.0, json),
+            _ => Issues(Vec::new()),
         }
     }
 

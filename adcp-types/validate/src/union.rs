@@ -46,7 +46,7 @@ impl Union {
         self.arms.iter().enumerate().filter(move |(index, _)| {
             tagged.is_none_or(|(tag, given)| {
                 let allowed = tag.values[*index].as_ref();
-                allowed.is_none_or(|values| given.is_among(values))
+                allowed.is_none_or(|values| given.is_among(values) || given.is_unknown())
             })
         })
     }

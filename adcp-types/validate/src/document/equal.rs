@@ -63,7 +63,7 @@ impl<'d> Json<'d> {
         let mut hasher: DefaultHasher = HASHER.build_hasher();
         std::mem::discriminant(&self.data()).hash(&mut hasher);
         match self.data() {
-            Data::Null => {}
+            Data::Null | Data::Unknown { .. } => {}
             Data::Bool(value) => value.hash(&mut hasher),
             Data::Number(number) => {
                 (number.to_f64().to_bits(), number.to_integer()).hash(&mut hasher)

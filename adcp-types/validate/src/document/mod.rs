@@ -29,6 +29,10 @@ pub enum Data<'a> {
     Object {
         keys: u64,
     },
+    /// An expression in an `adcp!` literal. An `optional` member may turn out to be absent.
+    Unknown {
+        optional: bool,
+    },
 }
 
 /// A value, followed in the vector by the `span - 1` entries of its contents.

@@ -78,10 +78,21 @@ impl<'d> Json<'d> {
         matches!(self.entry.data, Data::Null)
     }
 
+    #[inline]
+    pub(crate) fn is_unknown(self) -> bool {
+        matches!(self.entry.data, Data::Unknown { .. })
+    }
+
+    /// Whether no part of the value is unknown.
+    pub(crate) fn is_known(self) -> bool {
+        let is_unknown = |entry: &Entry| matches!(entry.data, Data::Unknown { .. });
+        !self.is_unknown() && !self.contents.iter().any(is_unknown)
+    }
+
     /// Copies the value.
     pub fn to_value(self) -> Value {
         match self.data() {
-            Data::Null => Value::Null,
+            Data::Null | Data::Unknown { .. } => Value::Null,
             Data::Bool(value) => value.into(),
             Data::Number(number) => number.to_json(),
             Data::String(text) => text.into(),
@@ -120,6 +131,7 @@ impl fmt::Debug for Json<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.data() {
             Data::Null => f.write_str("null"),
+            Data::Unknown { .. } => f.write_str("_"),
             Data::Bool(value) => value.fmt(f),
             Data::Number(number) => write!(f, "{number}"),
             Data::String(text) => text.fmt(f),

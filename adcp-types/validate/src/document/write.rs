@@ -90,7 +90,7 @@ fn write_scalar<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) {
 impl Serialize for Json<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.data() {
-            Data::Null => serializer.serialize_unit(),
+            Data::Null | Data::Unknown { .. } => serializer.serialize_unit(),
             Data::Bool(value) => serializer.serialize_bool(value),
             Data::Number(Number::Unsigned(value)) => serializer.serialize_u64(value),
             Data::Number(Number::Negative(value)) => serializer.serialize_i64(value),

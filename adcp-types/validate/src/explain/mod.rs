@@ -5,14 +5,24 @@ mod words;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use union::{affinity, evident_arm, first_union_issue};
+pub(crate) use union::{affinity, closest, evident_arm, first_union_issue};
 
 use crate::issue::escape_segment;
 use crate::node::{Bound, Check, Members, Node, Types};
+use crate::verdict::{Verdict, presence};
 use crate::{Data, Issue, Issues, Json, Key, Number};
 
 pub(crate) fn issues(node: &Node, json: Json<'_>) -> Issues {
     let mut explainer = Explainer::default();
+    explainer.node(node, json);
+    Issues(explainer.issues)
+}
+
+pub(crate) fn certain_issues(node: &Node, json: Json<'_>) -> Issues {
+    let mut explainer = Explainer {
+        is_literal: true,
+        ..Explainer::default()
+    };
     explainer.node(node, json);
     Issues(explainer.issues)
 }
@@ -35,9 +45,27 @@ pub(crate) fn non_finite(json: Json<'_>) -> Option<Issue> {
 struct Explainer {
     pointer: String,
     issues: Vec<Issue>,
+    /// Whether the value is source code, and so may have unknown parts. Looking for them takes time.
+    is_literal: bool,
 }
 
 impl Explainer {
+    fn judge(&self, node: &Node, json: Json<'_>) -> Verdict {
+        if self.is_literal {
+            node.judge(json)
+        } else {
+            node.accepts(json).into()
+        }
+    }
+
+    fn fails(&self, check: &Check, json: Json<'_>) -> bool {
+        if self.is_literal {
+            check.judge(json) == Verdict::Invalid
+        } else {
+            !check.accepts(json)
+        }
+    }
+
     fn node(&mut self, node: &Node, json: Json<'_>) {
         if node.types == Types::NONE {
             return self.report("not", "is not allowed here");
@@ -46,7 +74,7 @@ impl Explainer {
             return self.report("type", words::wrong_type(node.types, json));
         }
         for rule in &node.rules {
-            if !self.is_full() && !rule.check.accepts(json) {
+            if !self.is_full() && self.fails(&rule.check, json) {
                 self.failed(&rule.check, json);
             }
         }
@@ -82,7 +110,7 @@ impl Explainer {
             }
             Check::Items(items) => {
                 for (index, item) in json.children().enumerate() {
-                    if !self.is_full() && !items.at(index).accepts(item) {
+                    if !self.is_full() && self.judge(items.at(index), item) == Verdict::Invalid {
                         self.inside(&index.to_string(), |this| this.node(items.at(index), item));
                     }
                 }
@@ -116,6 +144,7 @@ impl Explainer {
             }
             Check::Members(members) => json
                 .children()
+                .filter(|member| presence(*member) == Verdict::Valid)
                 .for_each(|member| self.member(members, member)),
             Check::MemberNames(node) => {
                 for member in json.children() {
@@ -149,13 +178,15 @@ impl Explainer {
             Check::Not(node) => self.forbidden(node, json),
             Check::If(rule) => {
                 let condition = words::condition(&rule.condition);
-                if rule.condition.accepts(json) {
+                let holds = self.judge(&rule.condition, json);
+                if holds != Verdict::Invalid {
                     self.provided(
-                        condition.map(|text| format!("when {text}")),
+                        condition.as_ref().map(|text| format!("when {text}")),
                         &rule.then,
                         json,
                     );
-                } else {
+                }
+                if holds != Verdict::Valid {
                     self.provided(
                         condition.map(|text| format!("unless {text}")),
                         &rule.otherwise,
@@ -169,7 +200,7 @@ impl Explainer {
     fn member(&mut self, members: &Members, member: Json<'_>) {
         let key = member.key();
         members.all(key, |node| {
-            if self.is_full() || node.accepts(member) {
+            if self.is_full() || self.judge(node, member) != Verdict::Invalid {
                 return true;
             }
             self.inside(key.name, |this| {

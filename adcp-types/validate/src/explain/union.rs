@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Explainer, words};
 use crate::node::{Check, Node, Types};
 use crate::union::Union;
+use crate::verdict::Verdict;
 use crate::{Issue, Json};
 
 type Arm<'n> = (usize, &'n Node);
@@ -34,7 +35,7 @@ pub(crate) fn evident_arm<'n>(arms: &[Arm<'n>], json: Json<'_>) -> Option<Arm<'n
     }
 }
 
-fn closest<'n>(arms: &[Arm<'n>], json: Json<'_>) -> Vec<Arm<'n>> {
+pub(crate) fn closest<'n>(arms: &[Arm<'n>], json: Json<'_>) -> Vec<Arm<'n>> {
     let best = arms.iter().map(|(_, arm)| affinity(arm, json)).max();
     arms.iter()
         .copied()
@@ -44,7 +45,8 @@ fn closest<'n>(arms: &[Arm<'n>], json: Json<'_>) -> Vec<Arm<'n>> {
 
 impl Explainer {
     pub(super) fn union(&mut self, union: &Union, json: Json<'_>) {
-        let matching: Vec<&Node> = union.arms.iter().filter(|arm| arm.accepts(json)).collect();
+        let matches = |arm: &&Node| self.judge(arm, json) == Verdict::Valid;
+        let matching: Vec<&Node> = union.arms.iter().filter(matches).collect();
         if matching.len() > 1 {
             return self.ambiguous(&matching);
         }
@@ -145,6 +147,9 @@ impl Explainer {
             .flatten()
             .all(|issue| issue.keyword == "required");
         let depth = self.pointer.len();
+        if all_missing && self.is_literal && attempts.iter().any(|it| *it != attempts[0]) {
+            return self.report("required", words::needs_either(attempts, depth));
+        }
         let describe = |issue: &&Issue| match issue.pointer.get(depth + 1..) {
             Some(member) if all_missing => format!("`{member}`"),
             Some(member) if !same_place => format!("`{member}` {}", issue.message),
@@ -191,6 +196,7 @@ impl Explainer {
         let mut explainer = Self {
             pointer: self.pointer.clone(),
             issues: Vec::new(),
+            is_literal: self.is_literal,
         };
         explainer.node(arm, json);
         explainer.issues

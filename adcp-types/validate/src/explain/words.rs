@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::Json;
 use crate::node::{Check, Members, Node, Types};
+use crate::{Issue, Json};
 
 /// Longer lists would push an error past the 4096 bytes that clients read.
 const LIST_BYTES: usize = 1200;
@@ -44,6 +44,34 @@ pub(super) fn names<'n>(names: impl Iterator<Item = &'n str>, conjunction: &str)
 
 pub(super) fn required_names(node: &Node) -> Option<String> {
     Some(names(node.required().map(|name| name.as_str()), "and")).filter(|text| !text.is_empty())
+}
+
+/// "needs `a` or `b`", from what each arm misses under the first `depth` bytes of a pointer.
+pub(super) fn needs_either(attempts: &[Vec<&Issue>], depth: usize) -> String {
+    let missing = |issue: &&Issue| {
+        let member = issue
+            .pointer
+            .get(depth + 1..)
+            .map(|it| it.replace('/', "."));
+        match (member, issue.message.strip_prefix("needs ")) {
+            (Some(member), None) => format!("`{member}`"),
+            (Some(member), Some(choice)) => format!("`{member}` with {choice}"),
+            (None, choice) => format!("({})", choice.unwrap_or(&issue.message)),
+        }
+    };
+    let mut options: Vec<String> = Vec::new();
+    // AdCP lists a deprecated form before the one that replaces it.
+    for issues in attempts.iter().rev() {
+        let option = list(issues.iter().map(missing).collect(), "and");
+        if !options.contains(&option) {
+            options.push(option);
+        }
+    }
+    if attempts.iter().all(|issues| issues.len() == 1) {
+        format!("needs {}", list(options, "or"))
+    } else {
+        format!("needs either {}", options.join("; or "))
+    }
 }
 
 pub(super) fn unknown_member(members: &Members) -> String {
