@@ -25,6 +25,9 @@
 
 #[macro_use]
 mod codec;
+#[doc(hidden)]
+#[path = "literal.rs"]
+pub mod __literal;
 mod capabilities;
 mod error;
 #[cfg(feature = "json-schema")]

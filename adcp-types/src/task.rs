@@ -24,6 +24,12 @@ pub trait Task: sealed::Task + Send + Sync + 'static {
 pub trait Request: Payload + Clone {
     /// The task that this requests.
     type Task: Task;
+
+    /// The request's `context`, so that the runtime can parse it once, straight into its place.
+    #[doc(hidden)]
+    fn context_mut(&mut self) -> Option<&mut crate::codec::prelude::Map> {
+        None
+    }
 }
 
 /// A task that may answer Submitted, and finish later.

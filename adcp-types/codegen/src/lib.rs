@@ -41,3 +41,10 @@ fn model(files: &Files, with_documents: bool) -> Result<model::Model, String> {
     }
     Ok(model)
 }
+
+/// Describes the types of every feature, for `adcp!`.
+pub fn type_table(files: &Files) -> Result<String, String> {
+    let model = model(files, true)?;
+    let types = rust_types::convert(&model)?;
+    Ok(emit::table(model, &types))
+}

@@ -209,6 +209,19 @@ impl Body {
 }
 
 impl Model {
+    /// The names of the definitions that are an arm of some union.
+    pub(crate) fn arms(&self) -> BTreeSet<&str> {
+        let variants = self.definitions.iter().flat_map(|it| match &it.body {
+            Body::Union(variants) => variants.as_slice(),
+            _ => &[],
+        });
+        let arms = variants.filter_map(|variant| match variant.content {
+            Content::Shape(Shape::Defined(id)) => Some(self.definitions[id].name.as_str()),
+            _ => None,
+        });
+        arms.collect()
+    }
+
     /// The definitions that the tasks and the documents need.
     pub(crate) fn reachable(&self) -> BTreeSet<Id> {
         let payloads = self.tasks.iter().flat_map(Task::payloads);

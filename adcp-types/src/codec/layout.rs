@@ -57,11 +57,14 @@ impl Layout {
         keys.split_at(self.members.len())
     }
 
+    /// `written` has what an `adcp!` literal's expressions gave for constants. It goes out in
+    /// their place, so that a wrong value is refused by the validator and not silently replaced.
     pub(crate) fn encode<'a>(
         &'static self,
         fields: &[&'a dyn Encode],
         entries: Option<&'a dyn Entries>,
         extra: Option<&'a Map>,
+        written: Option<&'a Map>,
         key: Key<'a>,
         out: &mut Document<'a>,
     ) {
@@ -69,7 +72,10 @@ impl Layout {
         out.push(key, Data::Object { keys: 0 });
         let (member_keys, constant_keys) = self.keys();
         for ((_, value), key) in self.constants.iter().zip(constant_keys) {
-            value.encode(*key, out);
+            match written.and_then(|written| written.get(key.name())) {
+                Some(written) => written.encode(*key, out),
+                None => value.encode(*key, out),
+            }
         }
         for ((field, key), (_, presence)) in fields.iter().zip(member_keys).zip(self.members) {
             match presence {

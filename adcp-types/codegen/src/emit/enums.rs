@@ -7,19 +7,19 @@ use crate::names;
 use crate::rust_types::Slot;
 
 pub(super) fn string_enum(name: &str, values: &[String], open: bool, slots: &[Slot]) -> String {
-    let variants = values
-        .iter()
-        .zip(slots)
-        .enumerate()
-        .map(|(index, (value, slot))| {
-            let identifier = match names::unusual_value(values, index) {
-                Some(identifier) => identifier,
-                None if open && slot.identifier == "Other" => "ListedOther".to_owned(),
-                None => slot.identifier.clone(),
-            };
-            (identifier, value.as_str(), format!("`{value}`"))
-        });
+    let variants = (identifiers(values, open, slots).into_iter().zip(values))
+        .map(|(identifier, value)| (identifier, value.as_str(), format!("`{value}`")));
     enumeration(name, &variants.collect::<Vec<_>>(), open)
+}
+
+/// The variant of each value.
+pub(super) fn identifiers(values: &[String], open: bool, slots: &[Slot]) -> Vec<String> {
+    let identifier = |(index, slot): (usize, &Slot)| match names::unusual_value(values, index) {
+        Some(identifier) => identifier,
+        None if open && slot.identifier == "Other" => "ListedOther".to_owned(),
+        None => slot.identifier.clone(),
+    };
+    slots.iter().enumerate().map(identifier).collect()
 }
 
 pub(super) fn identifier(name: &str) -> String {

@@ -8,14 +8,16 @@ mod conversions;
 mod enums;
 mod fields;
 mod records;
+mod table;
 mod tasks;
 mod unions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use serde_json::Value;
 
+pub(crate) use self::table::table;
 use crate::model::{Body, Definition, Model};
 use crate::rust_types::RustTypes;
 
@@ -27,10 +29,12 @@ const DOCUMENTS: &str = "document_types";
 struct Emitter<'a> {
     model: &'a Model,
     types: &'a RustTypes,
+    arms: BTreeSet<&'a str>,
 }
 
 pub(crate) fn sources(model: &Model, types: &RustTypes) -> BTreeMap<String, String> {
-    let emitter = Emitter { model, types };
+    let arms = model.arms();
+    let emitter = Emitter { model, types, arms };
     let mut sorted: Vec<_> = types
         .iter()
         .map(|(id, slots)| (&model.definitions[*id], slots))

@@ -10,8 +10,10 @@ use crate::rust_types::{RustType, Slot};
 /// The fields that hold undeclared members.
 struct Rest<'a> {
     entries: Option<&'a RustType>,
-    /// The name of the field for unknown members, which gives way to a member called `extra`.
     extra: Option<&'static str>,
+    /// Whether `adcp!` may write an expression for a constant, which then needs a place. An arm's
+    /// constants are its tags, and those it must write out.
+    written: bool,
 }
 
 impl<'a> Emitter<'a> {
@@ -23,14 +25,12 @@ impl<'a> Emitter<'a> {
     ) -> String {
         let Definition { name, schemas, .. } = owner;
         let fields = self.fields(&record.members, slots);
-        let taken = fields.iter().any(|field| field.identifier == "extra");
         let rest = Rest {
             entries: slots
                 .get(record.members.len())
                 .and_then(|slot| slot.content.as_ref()),
-            extra: record
-                .open
-                .then_some(if taken { "other_members" } else { "extra" }),
+            extra: extra_field(record, &fields),
+            written: !record.constants.is_empty() && !self.arms.contains(name.as_str()),
         };
         let mut source = definition(name, record, &fields, &rest);
         source += &format!("\nimpl {name} {{\n{}", self.constructor(record, &fields));
@@ -117,6 +117,13 @@ impl<'a> Emitter<'a> {
     }
 }
 
+/// The name of the field for unknown members, which gives way to a member called `extra`.
+pub(super) fn extra_field(record: &Record, fields: &[Field<'_>]) -> Option<&'static str> {
+    let taken = fields.iter().any(|field| field.identifier == "extra");
+    let name = if taken { "other_members" } else { "extra" };
+    record.open.then_some(name)
+}
+
 fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> String {
     let mut source = String::new();
     for (member, value) in &record.constants {
@@ -140,6 +147,9 @@ fn definition(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>
         source += &format!(
             "    /// The members that the schema allows without declaring them.\n    pub {extra}: Map,\n"
         );
+    }
+    if rest.written {
+        source += "    #[doc(hidden)]\n    pub __written: Map,\n";
     }
     source + "}\n"
 }
@@ -193,8 +203,14 @@ fn codec(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> 
         rest_fields
             .into_iter()
             .flatten()
+            .chain(rest.written.then_some("__written"))
             .map(|field| format!("{field}: Default::default()")),
     );
+    let written = if rest.written {
+        "Some(&self.__written)"
+    } else {
+        "None"
+    };
     format!(
         "
 static {layout}: Layout = Layout::new(&[{members}], &[{constants}], {pattern:?});
@@ -207,7 +223,7 @@ impl Blank for {name} {{
 
 impl Encode for {name} {{
     fn encode<'a>(&'a self, key: Key<'a>, out: &mut Document<'a>) {{
-        {layout}.encode({}, key, out);
+        {layout}.encode({}, {written}, key, out);
     }}
 }}
 

@@ -1,7 +1,7 @@
 //! The marker types that pair each task with its payloads, and each task's module of short names.
 
 use super::conversions;
-use crate::model::{Id, Model, Task};
+use crate::model::{Body, Id, Model, Shape, Task};
 
 pub(super) fn markers(model: &Model) -> String {
     let name = |id: Id| model.definitions[id].name.as_str();
@@ -26,6 +26,7 @@ pub(super) fn markers(model: &Model) -> String {
             "    /// The `{task}` task: [`{request}`](crate::{request}) in, [`{response}`](crate::{response}) out.\n    \
              #[derive(Clone, Copy, Debug)]\n    pub struct {marker};\n"
         );
+        let context = context_access(model, whole.request);
         impls += &format!(
             "
 impl sealed::Task for tasks::{marker} {{}}
@@ -38,7 +39,7 @@ impl Task for tasks::{marker} {{
 
 impl Request for {request} {{
     type Task = tasks::{marker};
-}}
+{context}}}
 "
         );
         if info.can_submit {
@@ -98,4 +99,18 @@ fn short_names(model: &Model, task: &Task) -> String {
     format!(
         "    /// Short names for the types of `{task}`.\n    pub mod {task} {{\n{aliases}    }}\n"
     )
+}
+
+/// `Request::context_mut`, for a request that is a struct with an optional `context`.
+fn context_access(model: &Model, request: Id) -> &'static str {
+    let members = match &model.definitions[request].body {
+        Body::Record(record) => record.members.as_slice(),
+        _ => &[],
+    };
+    let context = members.iter().find(|member| member.name == "context");
+    if context.is_some_and(|member| member.shape == Shape::Object && !member.required) {
+        "\n    #[inline]\n    fn context_mut(&mut self) -> Option<&mut Map> {\n        self.context.as_mut()\n    }\n"
+    } else {
+        ""
+    }
 }
