@@ -1,4 +1,4 @@
-//! The `adcp_skill` and `adcp_agent` attributes.
+//! The `adcp_skill` and `adcp_agent` attributes, and the macros behind `adcp!` and `include_adcp!`.
 //!
 //! Use them through `adcp-a2a-runtime`, which documents them: their expansions need it.
 
@@ -9,7 +9,10 @@ mod skill;
 #[cfg(test)]
 mod snapshots;
 
+use std::path::PathBuf;
+
 use proc_macro::{Span, TokenStream};
+use quote::quote;
 
 use crate::site::Site;
 
@@ -23,6 +26,37 @@ pub fn adcp_skill(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn adcp_agent(arguments: TokenStream, item: TokenStream) -> TokenStream {
     agent::expand(arguments.into(), item.into(), &site()).into()
+}
+
+/// Checks and builds a value of a generated type. The runtime's `adcp!` calls this.
+#[proc_macro]
+pub fn literal(input: TokenStream) -> TokenStream {
+    expression(adcp_a2a_literal::expand(
+        input.into(),
+        runtime::is_feature_on,
+    ))
+}
+
+/// Checks and embeds a JSON file. The runtime's `include_adcp!` calls this.
+#[proc_macro]
+pub fn include_literal(input: TokenStream) -> TokenStream {
+    // The call site is in the runtime's wrapper, but the last token is the user's.
+    let last = input.clone().into_iter().last();
+    let source = last.and_then(|token| token.span().local_file());
+    let beside = source.and_then(|file| Some(file.parent()?.to_owned()));
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    let folders: Vec<PathBuf> = beside.into_iter().chain(package).collect();
+    expression(adcp_a2a_literal::include(
+        input.into(),
+        runtime::is_feature_on,
+        &folders,
+    ))
+}
+
+/// Several errors are an expression only inside a block.
+fn expression(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    let errors = expansion.map_err(syn::Error::into_compile_error);
+    errors.unwrap_or_else(|errors| quote!({ #errors })).into()
 }
 
 fn site() -> Site {

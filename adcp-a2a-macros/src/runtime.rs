@@ -16,7 +16,7 @@ pub(crate) fn is_feature_on(feature: &str) -> bool {
         ($($name:literal)*) => { [$(($name, cfg!(feature = $name))),*].contains(&(feature, true)) };
     }
     is_one_of!(
-        "account" "brand" "collection" "compliance" "content-standards" "creative" "governance"
-        "media-buy" "property" "signals" "sponsored-intelligence"
+        "account" "brand" "collection" "compliance" "content-standards" "creative" "documents"
+        "governance" "media-buy" "property" "signals" "sponsored-intelligence"
     )
 }

@@ -19,6 +19,7 @@ pub use agent::{Agent, Conditional, StateType};
 pub use function::{Function, Shape};
 pub use report::{Report, source_text};
 pub use skill::Skill;
+pub use suggest::nearest;
 pub use task::Task;
 
 /// What was read of an attribute, right or wrong.

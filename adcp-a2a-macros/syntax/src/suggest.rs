@@ -1,14 +1,14 @@
 //! Guesses at what a misspelt name was meant to be.
 
 /// The candidate nearest to `word`, and whether it is near enough to be a slip of the hand.
-pub(crate) fn nearest<'a>(
+pub fn nearest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<(&'a str, bool)> {
     let word = word.to_lowercase();
     let (distance, candidate) = candidates
         .into_iter()
-        .map(|candidate| (strsim::osa_distance(&word, candidate), candidate))
+        .map(|it| (strsim::osa_distance(&word, &it.to_lowercase()), it))
         .min()?;
     Some((candidate, distance <= word.len().div_ceil(3)))
 }
