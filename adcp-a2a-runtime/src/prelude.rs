@@ -6,5 +6,6 @@ pub use adcp_types::tasks;
 
 pub use crate::{
     AdcpError, Agent, Caller, Context, Database, ErrorCode, InputRequired, Job, Reply,
-    ResolvedAccount, Server, StartError, Submitted, VendorExt, adcp_agent, adcp_skill,
+    ResolvedAccount, Server, StartError, Submitted, VendorExt, adcp, adcp_agent, adcp_skill,
+    include_adcp,
 };

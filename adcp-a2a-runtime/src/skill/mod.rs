@@ -4,6 +4,7 @@ mod agent;
 mod custom;
 mod ext;
 mod handler;
+mod literal;
 mod own_type;
 mod reply;
 mod signature;
@@ -29,6 +30,7 @@ pub mod __private {
     pub use super::agent::Agent;
     pub use super::custom::{custom_decoder, custom_encoder, custom_info};
     pub use super::handler::{Handler, NotASkill, context, run_blocking};
+    pub use super::literal::support as literal;
     pub use super::signature::{Decoder, Encoder, decoder, encoder};
     pub use crate::engine::{Call, SkillFuture};
 }
