@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -16,7 +17,6 @@ use adcp_a2a_runtime::{Recovery, SqlValue};
 
 use crate::Seller;
 use crate::books::{Books, Conditions, Record, digest, text};
-use crate::errors::{invalid, refusal, refuse_unsupported};
 
 /// The lock under which a caller's accounts are changed.
 pub(crate) const LOCK: &str = "accounts";

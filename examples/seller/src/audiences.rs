@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     AudienceMember, AudienceStatus, SyncAudiencesRequestAudience as Entry, SyncAudiencesSuccess,
@@ -10,7 +11,6 @@ use adcp_a2a_runtime::types::{
 use serde::{Deserialize, Serialize};
 
 use crate::books::{Books, Conditions, Record, digest};
-use crate::errors::{check_at_most, refuse_unsupported};
 use crate::{Seller, accounts};
 
 pub(crate) const MINIMUM_SIZE: u64 = 1;

@@ -10,12 +10,19 @@ use adcp_a2a_runtime::types::{
     CapabilitiesMediaBuyCreativeApprovalMode as ApprovalMode,
     CapabilitiesMediaBuyLifecycleTool as Tool, CapabilitiesMediaBuyPropagationSurface as Surface,
     CapabilitiesMediaBuySupportedOptimizationMetric as Metric, CapabilitiesSupportedProtocol,
-    MediaBuyFeatures,
+    CapabilitiesWholesaleFeedVersioning, MediaBuyFeatures,
 };
 
 use crate::{Seller, audiences};
 
 pub(crate) const OPTIMIZATION_METRICS: [Metric; 2] = [Metric::Clicks, Metric::ViewedSeconds];
+
+/// The official TypeScript client looks for these two here, where older releases had them.
+pub(crate) fn features() -> MediaBuyFeatures {
+    MediaBuyFeatures::new()
+        .with_entry("audience_targeting", true)
+        .with_entry("conversion_tracking", true)
+}
 
 /// Says which parts of AdCP this seller supports.
 #[adcp_skill]
@@ -24,12 +31,8 @@ pub(crate) async fn get_adcp_capabilities(
     _: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
     let identifiers = [Identifier::HashedEmail, Identifier::HashedPhone];
-    // The official TypeScript client looks for these two here, where older releases had them.
-    let features = MediaBuyFeatures::new()
-        .with_entry("audience_targeting", true)
-        .with_entry("conversion_tracking", true);
     let media_buy = CapabilitiesMediaBuy::new()
-        .with_features(features)
+        .with_features(features())
         .with_buying_modes([BuyingMode::Brief, BuyingMode::Wholesale, BuyingMode::Refine])
         .with_lifecycle_tools([Tool::ListProducts, Tool::BuyProducts, Tool::ControlMediaBuy])
         .with_creative_approval_mode(ApprovalMode::AutoApprove)
@@ -54,6 +57,7 @@ pub(crate) async fn get_adcp_capabilities(
         GetAdcpCapabilitiesResponse::for_protocols([CapabilitiesSupportedProtocol::MediaBuy])
             .with_media_buy(media_buy)
             .with_account(account)
+            .with_wholesale_feed_versioning(CapabilitiesWholesaleFeedVersioning::new(true))
             .with_creative(CapabilitiesCreative::new().with_has_creative_library(true)),
     )
 }

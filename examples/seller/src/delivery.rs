@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use adcp_a2a_kit::refusals::{invalid, refusal};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     Date, DeliveryMetricsViewability, GetMediaBuyDeliveryRequestStatusFilter as StatusFilter,
@@ -19,7 +20,6 @@ use serde::{Deserialize, Serialize};
 use crate::books::{Books, Record};
 use crate::buys::report::select;
 use crate::buys::{Line, MediaBuy, to_cents};
-use crate::errors::{invalid, refusal};
 use crate::{Seller, accounts};
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     EventType, LogEventSuccess, LogEventSuccessPartialFailure,
@@ -15,7 +16,6 @@ use adcp_a2a_runtime::types::{
 use serde::{Deserialize, Serialize};
 
 use crate::books::{Books, Conditions, Record, digest};
-use crate::errors::{check_at_most, refusal};
 use crate::{Seller, accounts};
 
 /// AdCP lists an account's event sources without pages, so these keep the list small.

@@ -9,20 +9,19 @@ mod audiences;
 mod books;
 mod buys;
 mod capabilities;
-mod catalog;
 mod creatives;
 mod delivery;
-mod errors;
 mod events;
+mod inventory;
 mod products;
 mod sandbox;
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{Release, Webhooks};
-pub use catalog::{Catalog, CatalogError};
+pub use inventory::built_in_catalog;
 
 /// Sells the video and display inventory of Harbor Media, reserved or at auction.
 #[adcp_agent(
@@ -50,7 +49,7 @@ pub use catalog::{Catalog, CatalogError};
 )]
 #[derive(Debug)]
 pub struct Seller {
-    catalog: Arc<Catalog>,
+    catalog: Catalog,
     approval_delay: Duration,
     sandbox: Option<sandbox::Sandbox>,
 }
@@ -60,7 +59,7 @@ impl Seller {
     /// lets its callers change their data at will, for compliance tests.
     pub fn new(catalog: Catalog, approval_delay: Duration, is_sandbox: bool) -> Self {
         Self {
-            catalog: Arc::new(catalog),
+            catalog: catalog.with_features(&capabilities::features()),
             approval_delay,
             sandbox: is_sandbox.then(Default::default),
         }
@@ -86,11 +85,11 @@ impl Seller {
     }
 
     /// What a caller can buy.
-    fn catalog_for(&self, caller: &Caller) -> Arc<Catalog> {
+    fn catalog_for(&self, caller: &Caller) -> Catalog {
         let seeded = self
             .sandbox
             .as_ref()
             .and_then(|sandbox| sandbox.catalog_of(caller));
-        seeded.unwrap_or_else(|| Arc::clone(&self.catalog))
+        seeded.unwrap_or_else(|| self.catalog.clone())
     }
 }

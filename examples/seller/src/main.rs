@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_runtime::Limits;
 use clap::Parser;
-use example_seller::{Catalog, Seller};
+use example_seller::{Seller, built_in_catalog};
 use uuid::Uuid;
 
 /// A small, real AdCP sales agent.
@@ -73,7 +74,7 @@ async fn main() -> ExitCode {
 async fn run(options: Options) -> Result<(), Box<dyn Error>> {
     let catalog = match &options.catalog {
         Some(path) => Catalog::read(path)?,
-        None => Catalog::built_in(),
+        None => built_in_catalog()?,
     };
     let seller = Seller::new(catalog, options.approval_delay, options.sandbox);
     let mut server = seller.into_server().database(&options.database);

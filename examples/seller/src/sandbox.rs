@@ -2,8 +2,10 @@
 //! the caller's accounts, and on nobody else's.
 
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
+use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -15,7 +17,7 @@ use chrono::{TimeDelta, Utc};
 
 use crate::books::Books;
 use crate::buys::{Line, MediaBuy};
-use crate::catalog::Catalog;
+
 use crate::creatives::{self, Creative};
 use crate::delivery::{Counts, Delivery};
 use crate::{Seller, accounts};
@@ -23,10 +25,10 @@ use crate::{Seller, accounts};
 /// The catalogs of the callers that have seeded products. A test run seeds its own, so they need
 /// not outlive the process.
 #[derive(Debug, Default)]
-pub(crate) struct Sandbox(RwLock<HashMap<String, Arc<Catalog>>>);
+pub(crate) struct Sandbox(RwLock<HashMap<String, Catalog>>);
 
 impl Sandbox {
-    pub(crate) fn catalog_of(&self, caller: &Caller) -> Option<Arc<Catalog>> {
+    pub(crate) fn catalog_of(&self, caller: &Caller) -> Option<Catalog> {
         self.0
             .read()
             .unwrap_or_else(PoisonError::into_inner)
@@ -58,14 +60,10 @@ async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpE
         let mut catalogs = catalogs.write().unwrap_or_else(PoisonError::into_inner);
         let catalog = catalogs
             .entry(cx.caller().principal().to_owned())
-            .or_insert_with(|| Arc::clone(&cx.catalog));
-        let others = catalog
-            .offers()
-            .iter()
-            .map(|offer| &offer.product)
-            .filter(|other| other.product_id != product.product_id);
-        let products: Vec<Product> = [&product].into_iter().chain(others).cloned().collect();
-        *catalog = Arc::new(Catalog::new(products));
+            .or_insert_with(|| cx.catalog.clone());
+        catalog
+            .insert(product)
+            .map_err(|cause| invalid("params.fixture", cause.to_string()))?;
     }
     Ok(())
 }
@@ -110,7 +108,7 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
         let product = package
             .product_id
             .as_ref()
-            .and_then(|id| catalog.find(id.as_str()));
+            .and_then(|id| catalog.get(id.as_str()));
         let price = product.and_then(|product| product.pricing_options.first().cloned());
         let price =
             price.unwrap_or_else(|| CpmPricingOption::new("unlisted", &buy.currency).into());

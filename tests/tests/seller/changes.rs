@@ -217,3 +217,20 @@ async fn an_insertion_order_covers_no_later_increase() {
     assert_refused(&budget(2_000_001).await, "REQUOTE_REQUIRED", "");
     assert_eq!(budget(1_500_000).await["total_budget"], 1_500_000);
 }
+
+#[tokio::test]
+async fn a_guaranteed_buy_can_shrink_but_not_grow() {
+    let shop = Shop::open(&[]);
+    let order = order(json!([package(GUARANTEED, 6000.0)]));
+    let submitted = shop.ask("create_media_buy", order).await;
+    let buy = shop.outcome(&submitted).await["result"].take();
+    for more in [
+        on_package(&buy, 0, json!({"budget": 6001})),
+        on_package(&buy, 0, json!({"impressions": 1e9})),
+        json!({"total_budget": {"amount": 7000, "currency": "USD"}}),
+    ] {
+        assert_refused(&shop.update(&buy, more).await, "REQUOTE_REQUIRED", "");
+    }
+    let less = on_package(&buy, 0, json!({"budget": 5500}));
+    assert_eq!(shop.update(&buy, less).await["total_budget"], 5500);
+}

@@ -7,6 +7,7 @@ mod end_to_end;
 mod flags;
 mod helpers;
 mod isolation;
+mod kit;
 mod library;
 mod orders;
 mod products;

@@ -188,3 +188,14 @@ async fn a_listing_is_paged_filtered_and_versioned() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_3_0_buyer_gets_the_names_that_options_link_to() {
+    let name = json!({"agent_url": "https://formats.example", "id": "banner"});
+    let mut linked = product("a");
+    linked["format_options"][0]["v1_format_ref"] = json!([name]);
+    let shop = selling(json!([linked]).to_string());
+    let request = json!({"buying_mode": "wholesale", "adcp_version": "3.0", "fields": ["name"]});
+    let found = shop.acme.call("get_products", request).await;
+    assert_eq!(found["products"][0]["format_ids"], json!([name]), "{found}");
+}

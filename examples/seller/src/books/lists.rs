@@ -1,19 +1,16 @@
 //! Reading records a page at a time, in the order of their ids.
 
+use adcp_a2a_kit::paging::{self, PAGE_BYTES, weight};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{PaginationRequest, PaginationResponse};
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde::{Deserialize, Serialize};
 
-use super::{Books, Conditions, Record, bound, is_storable, text, weight};
-use crate::errors::unknown_cursor;
+use super::{Books, Conditions, Record, bound, text};
 
-/// A page ends with the record that takes its weight past this.
-pub(crate) const PAGE_BYTES: usize = 1 << 20;
-const DEFAULT_PAGE: u64 = 50;
 const ROWS_A_READ: usize = 100;
 
 /// The id and account of the last record read.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Position {
     pub(crate) id: String,
     account_id: String,
@@ -26,35 +23,6 @@ impl Position {
             account_id: record.account_id().to_owned(),
         }
     }
-
-    /// Where the page that a request asks for begins.
-    pub(crate) fn requested(request: Option<&PaginationRequest>) -> Result<Self, AdcpError> {
-        let read = |cursor: &str| {
-            let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
-            let (id, account_id) = text.split_once('\n')?;
-            (is_storable(id) && is_storable(account_id)).then(|| Self {
-                id: id.into(),
-                account_id: account_id.into(),
-            })
-        };
-        match request.and_then(|request| request.cursor.as_deref()) {
-            Some(cursor) => read(cursor).ok_or_else(|| unknown_cursor("pagination.cursor")),
-            None => Ok(Self::default()),
-        }
-    }
-}
-
-pub(crate) fn page_size(request: Option<&PaginationRequest>) -> usize {
-    let size = request.and_then(|request| request.max_results);
-    size.unwrap_or(DEFAULT_PAGE) as usize
-}
-
-pub(crate) fn pagination(next: Option<Position>) -> PaginationResponse {
-    let mut pagination = PaginationResponse::new(next.is_some());
-    pagination.cursor = next.map(|Position { id, account_id }| {
-        BASE64_URL_SAFE_NO_PAD.encode(format!("{id}\n{account_id}"))
-    });
-    pagination
 }
 
 impl<'a> Books<'a> {
@@ -114,11 +82,11 @@ impl<'a> Books<'a> {
         wanted: &Conditions,
         request: Option<&PaginationRequest>,
     ) -> Result<(Vec<R>, PaginationResponse), AdcpError> {
-        let after = Position::requested(request)?;
+        let after = paging::position(request)?.unwrap_or_default();
         self.fill_columns::<R>().await?;
-        let (records, next) = self.page(wanted, &after, page_size(request)).await?;
+        let (records, next) = self.page(wanted, &after, paging::size(request)).await?;
         let total = self.count::<R>(wanted).await?;
-        Ok((records, pagination(next).with_total_count(total)))
+        Ok((records, paging::response(next)?.with_total_count(total)))
     }
 
     pub(crate) async fn count<R: Record>(&self, wanted: &Conditions) -> Result<u64, AdcpError> {

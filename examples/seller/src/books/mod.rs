@@ -9,16 +9,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use adcp_a2a_kit::paging::weight;
+use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{Row, SqlValue, ToSql, Transaction};
 pub(crate) use conditions::{Conditions, text};
-pub(crate) use lists::{PAGE_BYTES, Position, page_size, pagination};
+pub(crate) use lists::Position;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::Seller;
-use crate::errors::invalid;
 
 /// Only ever add to these.
 pub(crate) const MIGRATIONS: &[&str] = &[
@@ -31,8 +32,6 @@ const LONGEST_ID: usize = 512;
 const ROWS_A_STATEMENT: usize = 250;
 /// How much of what is stored one request may go through while others wait for its locks.
 const MOST_HANDLED_BYTES: usize = 8 << 20;
-/// A parsed object takes far more memory than its text, so it counts as this many bytes more.
-const OBJECT_BYTES: usize = 80;
 
 /// What is kept as one row of JSON.
 pub(crate) trait Record: Serialize + DeserializeOwned + Send + Sync {
@@ -251,12 +250,7 @@ fn bound(values: &[SqlValue]) -> Vec<&dyn ToSql> {
     values.iter().map(|value| value as _).collect()
 }
 
-/// The size of JSON text, as the limits count it.
-pub(crate) fn weight(json: &str) -> usize {
-    json.len() + OBJECT_BYTES * json.matches('{').count()
-}
-
-pub(crate) fn is_storable(id: &str) -> bool {
+fn is_storable(id: &str) -> bool {
     (1..=LONGEST_ID).contains(&id.len()) && !id.contains(char::is_control)
 }
 

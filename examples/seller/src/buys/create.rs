@@ -1,5 +1,6 @@
 //! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
 
+use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     Account, BudgetAllocation, CreateMediaBuyInputRequired, CreateMediaBuyInputRequiredReason,
@@ -9,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{APPROVAL_LIMIT, MediaBuy};
 use crate::books::Books;
-use crate::errors::{invalid, refusal, refuse_unsupported};
 use crate::{Seller, accounts};
 
 pub(super) const AWAITING_APPROVAL: &str =
@@ -73,8 +73,9 @@ async fn draft(
     let packages = request
         .packages
         .ok_or_else(|| invalid("packages", "a media buy needs packages"))?;
+    let catalog = cx.catalog_for(cx.caller());
     for (index, package) in packages.into_iter().enumerate() {
-        buy.add_package(cx, package, &format!("packages[{index}]."))
+        buy.add_package(cx, &catalog, package, &format!("packages[{index}]."))
             .await?;
     }
     if let Some(total) = &request.total_budget {

@@ -8,6 +8,8 @@ pub(crate) mod update;
 
 use std::collections::HashMap;
 
+use adcp_a2a_kit::paging::weight;
+use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -19,9 +21,8 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::books::{Books, Conditions, Record, text, weight};
+use crate::books::{Books, Conditions, Record, text};
 use crate::creatives::Review;
-use crate::errors::{check_at_most, refusal};
 
 /// A buy above this, in its own currency, needs a signed insertion order.
 const APPROVAL_LIMIT: f64 = 1_000_000.0;

@@ -1,6 +1,9 @@
 //! The checks that an order must pass, whichever task brought it. `place` is always the path of
 //! the package in the request, such as `packages[0].`.
 
+use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
+use adcp_a2a_kit::targeting;
 use adcp_a2a_runtime::media_buy::apply_targeting;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -14,7 +17,6 @@ use super::{Line, MediaBuy, to_cents};
 use crate::audiences::Audience;
 use crate::books::{Books, Record};
 use crate::capabilities::OPTIMIZATION_METRICS;
-use crate::errors::{invalid, refusal, refuse_unsupported};
 use crate::events::EventSource;
 use crate::{Seller, accounts};
 
@@ -77,6 +79,7 @@ impl MediaBuy {
     pub(super) async fn add_package(
         &mut self,
         cx: &Context<Seller>,
+        catalog: &Catalog,
         request: PackageRequest,
         place: &str,
     ) -> Result<(), AdcpError> {
@@ -86,18 +89,11 @@ impl MediaBuy {
                 format!("a media buy has at most {MOST_PACKAGES} packages"),
             ));
         }
-        let catalog = cx.catalog_for(cx.caller());
-        let product = catalog.find(request.product_id.as_str()).ok_or_else(|| {
-            refusal(
-                ErrorCode::ProductNotFound,
-                format!("{place}product_id"),
-                "there is no such product",
-            )
-            .with_suggestion("get_products lists what is on sale")
-        })?;
+        let product =
+            &catalog.on_sale(request.product_id.as_str(), &format!("{place}product_id"))?;
         let line = self.price(product, request, place)?;
         self.check_line(&line, place)?;
-        check_references(&Books::of(cx), &line.package, place).await?;
+        check_references(&Books::of(cx), catalog, &line.package, place).await?;
         self.lines.push(line);
         Ok(())
     }
@@ -108,17 +104,6 @@ impl MediaBuy {
         request: PackageRequest,
         place: &str,
     ) -> Result<Line, AdcpError> {
-        if product
-            .expires_at
-            .as_ref()
-            .is_some_and(|expiry| expiry.to_utc() <= Utc::now())
-        {
-            return Err(refusal(
-                ErrorCode::ProductExpired,
-                format!("{place}product_id"),
-                "this product is no longer on sale",
-            ));
-        }
         let field = format!("{place}pricing_option_id");
         let options = || product.pricing_options.iter();
         let Some(price) = options()
@@ -384,11 +369,20 @@ fn check_terms(product: &Product, wanted: &MeasurementTerms, place: &str) -> Res
 /// Checks that what a package's targeting and goals name is there to be used.
 pub(super) async fn check_references(
     books: &Books<'_>,
+    catalog: &Catalog,
     package: &Package,
     place: &str,
 ) -> Result<(), AdcpError> {
-    if let Some(targeting) = &package.targeting_overlay {
-        check_targeting(books, targeting, &format!("{place}targeting_overlay.")).await?;
+    if let Some(overlay) = &package.targeting_overlay {
+        let place = format!("{place}targeting_overlay.");
+        if let Some(product) = package
+            .product_id
+            .as_ref()
+            .and_then(|id| catalog.get(id.as_str()))
+        {
+            targeting::check(&product, overlay, &place)?;
+        }
+        check_targeting(books, overlay, &place).await?;
     }
     let mut sources = Vec::new();
     for (index, goal) in package.optimization_goals.iter().flatten().enumerate() {

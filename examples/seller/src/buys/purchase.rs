@@ -1,5 +1,6 @@
 //! `buy_products`: the same order, made from a listing and answered with the accepted terms.
 
+use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::{convert, terms_digest};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -16,7 +17,6 @@ use serde::{Deserialize, Serialize};
 use super::create::AWAITING_APPROVAL;
 use super::{APPROVAL_LIMIT, Line, MediaBuy};
 use crate::books::Books;
-use crate::errors::{refusal, refuse_unsupported};
 use crate::{Seller, accounts};
 
 /// Buys offers from `list_products` at their listed prices.
@@ -26,17 +26,9 @@ pub(crate) async fn buy_products(
     request: BuyProductsRequest,
 ) -> Result<Reply<tasks::BuyProducts>, AdcpError> {
     let catalog = cx.catalog_for(cx.caller());
-    for (member, held) in [
-        ("feed_version", Some(&request.feed_version)),
-        ("pricing_version", request.pricing_version.as_ref()),
-    ] {
-        if held.is_some_and(|held| held != catalog.version()) {
-            return Err(refusal(
-                ErrorCode::ProductExpired,
-                member,
-                "the offers have changed; call list_products again",
-            ));
-        }
+    catalog.check_version(&request.feed_version, "feed_version")?;
+    if let Some(held) = &request.pricing_version {
+        catalog.check_version(held, "pricing_version")?;
     }
     refuse_unsupported(
         "",
@@ -59,7 +51,8 @@ pub(crate) async fn buy_products(
     for (index, wanted) in request.purchases.iter().enumerate() {
         let place = format!("purchases[{index}].");
         refuse_unsupported(&place, &[("catalog_ids", wanted.catalog_ids.is_some())])?;
-        buy.add_package(&cx, convert(wanted)?, &place).await?;
+        buy.add_package(&cx, &catalog, convert(wanted)?, &place)
+            .await?;
         let purchase = buy.purchase_of(&buy.lines[index])?;
         if wanted.pricing.is_some() && wanted.pricing != purchase.pricing {
             return Err(refusal(

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use adcp_a2a_kit::paging::{self, PAGE_BYTES};
+use adcp_a2a_kit::refusals::{check_at_most, invalid};
 use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
@@ -13,8 +15,7 @@ use adcp_a2a_runtime::types::{
 };
 
 use super::{Line, MediaBuy, not_found};
-use crate::books::{self, Books, PAGE_BYTES, Position};
-use crate::errors::{check_at_most, unknown_cursor};
+use crate::books::{Books, Position};
 use crate::{Seller, accounts};
 
 const MOST_IDS: usize = 1000;
@@ -64,8 +65,8 @@ pub(crate) async fn select(
     statuses: Option<&[MediaBuyStatus]>,
     pagination: Option<&PaginationRequest>,
 ) -> Result<Selection, AdcpError> {
-    let after = Position::requested(pagination)?;
-    let size = books::page_size(pagination);
+    let after: Position = paging::position(pagination)?.unwrap_or_default();
+    let size = paging::size(pagination);
     let Some(ids) = ids else {
         return scan(
             books,
@@ -86,7 +87,11 @@ pub(crate) async fn select(
     ids.retain(|id| existing.contains_key(*id) && seen.insert(*id));
     if !after.id.is_empty() {
         let last = ids.iter().position(|id| *id == after.id);
-        ids.drain(..=last.ok_or_else(|| unknown_cursor("pagination.cursor"))?);
+        ids.drain(
+            ..=last.ok_or_else(|| {
+                invalid("pagination.cursor", "it is from a list of other media buys")
+            })?,
+        );
     }
 
     // Buys that are named come on one page, unless the buyer asks for less or they are too large.
@@ -104,7 +109,7 @@ pub(crate) async fn select(
             }
         }
     }
-    let mut page = books::pagination(next);
+    let mut page = paging::response(next)?;
     page.total_count =
         (pagination.is_some() && statuses.is_none()).then_some(existing.len() as u64);
     Ok(Selection {
@@ -138,7 +143,7 @@ async fn scan(
     }
     Ok(Selection {
         buys,
-        pagination: books::pagination(next),
+        pagination: paging::response(next)?,
         missing: None,
     })
 }

@@ -1,5 +1,6 @@
 //! Changing a buy. A change is made whole or not at all.
 
+use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
@@ -12,7 +13,6 @@ use chrono::Utc;
 use super::order::{check_references, start_of};
 use super::{APPROVAL_LIMIT, Cancellation, Line, MediaBuy, to_cents};
 use crate::books::Books;
-use crate::errors::{invalid, refusal, refuse_unsupported};
 use crate::{Seller, accounts};
 
 /// Pauses, resumes or cancels a buy, or changes its dates, budgets, bids, targeting or creatives.
@@ -71,7 +71,7 @@ async fn change(
         return Ok((buy, Vec::new()));
     }
 
-    let before = buy.clone();
+    let (before, catalog) = (buy.clone(), cx.catalog_for(cx.caller()));
     if let Some(start) = &request.start_time {
         if buy.has_creatives && buy.start.to_utc() <= Utc::now() {
             return Err(refusal(
@@ -121,12 +121,12 @@ async fn change(
             buy.check_line(&buy.lines[number], &place)?;
         }
         if has_references {
-            check_references(books, &buy.lines[number].package, &place).await?;
+            check_references(books, &catalog, &buy.lines[number].package, &place).await?;
         }
         touched[number] = true;
     }
     for (index, package) in request.new_packages.into_iter().flatten().enumerate() {
-        buy.add_package(cx, package, &format!("new_packages[{index}]."))
+        buy.add_package(cx, &catalog, package, &format!("new_packages[{index}]."))
             .await?;
         touched.push(true);
     }
@@ -242,6 +242,15 @@ fn check_commitment(
             "guaranteed inventory needs the seller's approval",
         );
         return Err(error.with_suggestion("make a new buy for it"));
+    }
+    let reserves_more = |(old, new): (&Line, &Line)| {
+        new.is_guaranteed
+            && (new.budget() > old.budget() || new.package.impressions > old.package.impressions)
+    };
+    if before.lines.iter().zip(&after.lines).any(reserves_more) {
+        let message = "more guaranteed inventory needs the seller's approval";
+        return Err(AdcpError::new(ErrorCode::RequoteRequired, message)
+            .with_suggestion("make a new buy for the increase"));
     }
     // A new flight must still hold the packages that have dates of their own.
     after

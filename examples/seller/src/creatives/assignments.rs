@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     CreativeAction, CreativeAssignment, CreativeId, PackageId,
@@ -11,7 +12,6 @@ use adcp_a2a_runtime::types::{
 use super::Creative;
 use crate::books::Books;
 use crate::buys::MediaBuy;
-use crate::errors::{check_at_most, refusal};
 
 const MOST_CHANGES: usize = 5000;
 

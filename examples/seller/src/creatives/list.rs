@@ -1,5 +1,6 @@
 //! Listing the library. The database applies the filters, so only the page is read.
 
+use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
 use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
@@ -10,7 +11,6 @@ use adcp_a2a_runtime::types::{
 use super::{Creative, instant};
 use crate::Seller;
 use crate::books::{Books, Conditions, digest, text};
-use crate::errors::{check_at_most, refuse_unsupported};
 
 const MOST_VALUES: usize = 100;
 const LONGEST_NAME_PART: usize = 500;

@@ -5,6 +5,7 @@ pub(crate) mod list;
 
 use std::collections::{HashMap, HashSet};
 
+use adcp_a2a_kit::refusals::{invalid, refuse_unsupported};
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -14,7 +15,6 @@ use adcp_a2a_runtime::types::{
 use serde::{Deserialize, Serialize};
 
 use crate::books::{Books, Conditions, Record, digest, text};
-use crate::errors::{invalid, refuse_unsupported};
 use crate::{Seller, accounts};
 
 /// The lock under which a caller's creatives are changed.

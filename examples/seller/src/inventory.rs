@@ -1,5 +1,6 @@
 //! The catalog that is on sale when no file is given.
 
+use adcp_a2a_kit::catalog::{Catalog, CatalogError};
 use adcp_a2a_runtime::types::{
     AvailableMetric, BrandReference, CanonicalFormatHostedVideo, CanonicalFormatImage,
     CpmPricingOption, DeliveryType, FormatReference, MakegoodRemedy, MeasurementTerms,
@@ -9,72 +10,68 @@ use adcp_a2a_runtime::types::{
     ReportingFrequency,
 };
 
-use super::Catalog;
-
 const PUBLISHER: &str = "harbormedia.example";
 /// The agent that defines AdCP's standard formats.
 const FORMAT_AGENT: &str = "https://creative.adcontextprotocol.org";
 
-impl Catalog {
-    /// Six products of an imaginary publisher: reserved, at a fixed price, and at auction.
-    pub fn built_in() -> Self {
-        Self::new([
-            video(
-                MediaChannel::Olv,
-                product(
-                    "harbor_sports_preroll",
-                    "Harbor Sports pre-roll, guaranteed",
-                    "Reserved premium video before match highlights and studio shows, for sports fans.",
-                    DeliveryType::Guaranteed,
-                    [fixed("USD", 32.5, 5000.0), fixed("EUR", 29.75, 4500.0)],
-                ),
+/// Six products of an imaginary publisher: reserved, at a fixed price, and at auction.
+pub fn built_in_catalog() -> Result<Catalog, CatalogError> {
+    Catalog::new([
+        video(
+            MediaChannel::Olv,
+            product(
+                "harbor_sports_preroll",
+                "Harbor Sports pre-roll, guaranteed",
+                "Reserved premium video before match highlights and studio shows, for sports fans.",
+                DeliveryType::Guaranteed,
+                [fixed("USD", 32.5, 5000.0), fixed("EUR", 29.75, 4500.0)],
             ),
-            video(
-                MediaChannel::Ctv,
-                product(
-                    "harbor_ctv_primetime",
-                    "Harbor TV prime time, guaranteed",
-                    "Reserved premium video on connected TV, in live sports and outdoor lifestyle shows.",
-                    DeliveryType::Guaranteed,
-                    [fixed("USD", 45.0, 5000.0)],
-                ),
+        ),
+        video(
+            MediaChannel::Ctv,
+            product(
+                "harbor_ctv_primetime",
+                "Harbor TV prime time, guaranteed",
+                "Reserved premium video on connected TV, in live sports and outdoor lifestyle shows.",
+                DeliveryType::Guaranteed,
+                [fixed("USD", 45.0, 5000.0)],
             ),
-            display(product(
-                "harbor_display_standard",
-                "Harbor run-of-site display",
-                "Display inventory at a fixed price across our sports and outdoor lifestyle content.",
+        ),
+        display(product(
+            "harbor_display_standard",
+            "Harbor run-of-site display",
+            "Display inventory at a fixed price across our sports and outdoor lifestyle content.",
+            DeliveryType::NonGuaranteed,
+            [fixed("USD", 8.0, 100.0), fixed("EUR", 7.25, 100.0)],
+        )),
+        video(
+            MediaChannel::Olv,
+            product(
+                "harbor_video_standard",
+                "Harbor in-article video",
+                "Premium video inventory at a fixed price, inside sports and outdoor lifestyle articles.",
                 DeliveryType::NonGuaranteed,
-                [fixed("USD", 8.0, 100.0), fixed("EUR", 7.25, 100.0)],
-            )),
-            video(
-                MediaChannel::Olv,
-                product(
-                    "harbor_video_standard",
-                    "Harbor in-article video",
-                    "Premium video inventory at a fixed price, inside sports and outdoor lifestyle articles.",
-                    DeliveryType::NonGuaranteed,
-                    [fixed("USD", 18.0, 100.0)],
-                ),
+                [fixed("USD", 18.0, 100.0)],
             ),
-            display(product(
-                "harbor_display_auction",
-                "Harbor display auction",
-                "Display inventory at auction across our sports and outdoor lifestyle sites.",
+        ),
+        display(product(
+            "harbor_display_auction",
+            "Harbor display auction",
+            "Display inventory at auction across our sports and outdoor lifestyle sites.",
+            DeliveryType::NonGuaranteed,
+            [auction(2.0, 3.5, 5.0)],
+        )),
+        video(
+            MediaChannel::Olv,
+            product(
+                "harbor_video_auction",
+                "Harbor video auction",
+                "Video inventory at auction across our sports and outdoor lifestyle sites.",
                 DeliveryType::NonGuaranteed,
-                [auction(2.0, 3.5, 5.0)],
-            )),
-            video(
-                MediaChannel::Olv,
-                product(
-                    "harbor_video_auction",
-                    "Harbor video auction",
-                    "Video inventory at auction across our sports and outdoor lifestyle sites.",
-                    DeliveryType::NonGuaranteed,
-                    [auction(6.0, 11.0, 14.5)],
-                ),
+                [auction(6.0, 11.0, 14.5)],
             ),
-        ])
-    }
+        ),
+    ])
 }
 
 fn product(

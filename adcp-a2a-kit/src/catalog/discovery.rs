@@ -1,0 +1,233 @@
+//! Answering `get_products` and `list_products`.
+
+use std::sync::Arc;
+
+use adcp_a2a_runtime::types::{
+    GetProductsRequest, GetProductsRequestBuyingMode, GetProductsResponse,
+    GetProductsResponseCacheScope, ListProductsRequest, ListProductsResponse,
+    ListProductsResponseCacheScope, ListProductsResponseOutcome, Product,
+};
+use adcp_a2a_runtime::{AdcpError, Release};
+use serde_json::{Value, json};
+
+use super::facts::fact;
+use super::fields::{Fields, REQUIRED};
+use super::filter::Filter;
+use super::refine::Refined;
+use super::{Brief, Catalog, Offer, legacy};
+use crate::paging::{self, PAGE_BYTES};
+use crate::refusals::refuse_unsupported;
+use crate::{formats, json};
+
+/// AdCP's default for `list_products`.
+const DEFAULT_LISTING: u64 = 25;
+
+/// The next product's place in the list, and a hash of its id, in case the list has changed.
+type Position = (usize, u64);
+
+impl Catalog {
+    /// Answers `get_products` in each buying mode, with what the caller's `release` can express.
+    ///
+    /// For a brief or a refinement, `rank` gets the offers that pass the filters. It puts the best
+    /// first, and may remove any.
+    ///
+    /// # Errors
+    ///
+    /// The filters contradict the targeting, or can't be applied; or the cursor is unknown.
+    pub fn get_products(
+        &self,
+        request: &GetProductsRequest,
+        release: Release,
+        rank: impl FnOnce(&Brief, &mut Vec<&Offer>),
+    ) -> Result<GetProductsResponse, AdcpError> {
+        let stock = self.stock();
+        let criteria = criteria_of(request);
+        legacy::check_agreement(&criteria)?;
+        let filter = Filter::read(&criteria, "", "filters")?;
+        #[allow(deprecated, reason = "the members that make it valid are set below")]
+        let mut response =
+            GetProductsResponse::new().with_cache_scope(GetProductsResponseCacheScope::Public);
+        let fields = request
+            .fields
+            .as_ref()
+            .map(|it| Fields::new(it.iter().map(|it| it.as_str()), &criteria));
+        let is_wholesale = request.buying_mode == GetProductsRequestBuyingMode::Wholesale;
+        // AdCP 3.0 has no versions of the feed, and no other way to name a format.
+        let is_3_0 = release.as_str() == "3.0";
+        if is_wholesale && !is_3_0 {
+            let version = stock.version();
+            response = response
+                .with_wholesale_feed_version(&version)
+                .with_pricing_version(&version);
+            if is_unchanged(
+                &version,
+                &request.if_wholesale_feed_version,
+                &request.if_pricing_version,
+                fields.as_ref(),
+            ) {
+                return Ok(response.with_unchanged(true));
+            }
+        }
+
+        let nameable = stock.iter().filter(|it| !is_3_0 || it.has_named_format);
+        let mut offers = filter.select(nameable, &self.features);
+        if let Some(refinements) = &request.refine {
+            let refined = Refined::read(refinements, &stock)?;
+            offers.retain(|it| !refined.omitted.contains(it.id()));
+            let (included, mut others): (Vec<_>, _) = offers
+                .into_iter()
+                .partition(|it| refined.included.contains(it.id()));
+            rank(&Brief::new(refined.asks), &mut others);
+            offers = [included, others].concat();
+            response.refinement_applied = Some(refined.applied);
+        } else if !is_wholesale {
+            rank(
+                &Brief::new(request.brief.clone().unwrap_or_default()),
+                &mut offers,
+            );
+        }
+
+        let pagination = request.pagination.as_deref();
+        let (shown, next) = page(
+            &offers,
+            paging::position(pagination)?,
+            paging::size(pagination),
+        );
+        let (mut products, mut advisories) = (Vec::new(), Vec::new());
+        for offer in shown {
+            let mut product = Arc::unwrap_or_clone(offer.product(&stock.decoded)?);
+            let mut prices = offer.prices.iter();
+            product
+                .pricing_options
+                .retain(|_| prices.next().is_some_and(|it| filter.admits_price(it)));
+            let place = format!("products[{}].", products.len());
+            advisories.extend(formats::project(&mut product, release, &place));
+            products.push(match &fields {
+                Some(fields) => trim(fields, &product, release)?,
+                None => product,
+            });
+        }
+        response.errors = (!advisories.is_empty()).then_some(advisories);
+        let pagination = paging::response(next)?.with_total_count(offers.len() as u64);
+        Ok(response.with_products(products).with_pagination(pagination))
+    }
+
+    /// Answers `list_products`.
+    ///
+    /// # Errors
+    ///
+    /// The criteria can't be applied, or the cursor is unknown.
+    pub fn list_products(
+        &self,
+        request: &ListProductsRequest,
+    ) -> Result<ListProductsResponse, AdcpError> {
+        let stock = self.stock();
+        let criteria = json::of(request.criteria.as_deref());
+        refuse_unsupported("criteria.", &[("catalog", !criteria["catalog"].is_null())])?;
+        let filter = Filter::read(&criteria, "criteria.", "offer_filters")?;
+        let fields = request
+            .fields
+            .as_ref()
+            .map(|it| Fields::new(it.iter().map(|it| it.as_str()), &criteria));
+        let version = stock.version();
+        #[allow(deprecated, reason = "the members that make it valid are set below")]
+        let mut response = ListProductsResponse::new()
+            .with_feed_version(&version)
+            .with_pricing_version(&version)
+            .with_cache_scope(ListProductsResponseCacheScope::Public);
+        if is_unchanged(
+            &version,
+            &request.if_feed_version,
+            &request.if_pricing_version,
+            fields.as_ref(),
+        ) {
+            return Ok(response.with_outcome(ListProductsResponseOutcome::Unchanged));
+        }
+
+        let offers = filter.select(stock.iter(), &self.features);
+        let position = request
+            .cursor
+            .as_deref()
+            .map(|it| paging::decode(it, "cursor"));
+        let size = request.max_results.unwrap_or(DEFAULT_LISTING) as usize;
+        let (shown, next) = page(&offers, position.transpose()?, size);
+        let mut listings = Vec::new();
+        for offer in shown {
+            let mut listing = offer.listing(&stock.decoded)?;
+            if let Some(options) = &mut listing.pricing_options {
+                let mut prices = offer.prices.iter();
+                options.retain(|_| prices.next().is_some_and(|it| filter.admits_price(it)));
+            }
+            listings.push(match &fields {
+                Some(fields) => fields.trim(&listing, &[])?,
+                None => listing,
+            });
+        }
+        response.next_cursor = next.map(paging::encode).transpose()?;
+        Ok(response
+            .with_outcome(ListProductsResponseOutcome::Listed)
+            .with_products(listings))
+    }
+}
+
+/// The members of a request that select products, without its `context`, which may be large.
+fn criteria_of(request: &GetProductsRequest) -> Value {
+    let mut criteria = json::into_map(json!({
+        "filters": request.filters,
+        "targeting_overlay": request.targeting_overlay,
+        "property_list": request.property_list,
+        "required_overlay_support": request.required_overlay_support,
+        "required_media_buy_support": request.required_media_buy_support,
+        "required_policies": request.required_policies,
+        "media_buy_frequency_cap": request.media_buy_frequency_cap,
+    }));
+    criteria.retain(|_, member| !member.is_null());
+    criteria.into()
+}
+
+/// A forecast is no part of the versioned feed, so a buyer that asks for one always gets it.
+fn is_unchanged(
+    version: &str,
+    feed: &Option<String>,
+    prices: &Option<String>,
+    fields: Option<&Fields>,
+) -> bool {
+    feed.as_deref() == Some(version)
+        && prices.as_deref().is_none_or(|held| held == version)
+        && !fields.is_some_and(|fields| fields.has("forecast"))
+}
+
+fn page<'a, 'b>(
+    offers: &'a [&'b Offer],
+    position: Option<Position>,
+    size: usize,
+) -> (&'a [&'b Offer], Option<Position>) {
+    let start = position.map_or(0, |(number, id)| {
+        let is_next = |offer: &&Offer| fact(&[offer.id()]) == id;
+        let found = offers.get(number).is_some_and(is_next).then_some(number);
+        found
+            .or_else(|| offers.iter().position(is_next))
+            .unwrap_or(number.min(offers.len()))
+    });
+    let (mut end, mut bytes) = (start, 0);
+    while end < offers.len() && end - start < size && bytes < PAGE_BYTES {
+        bytes += offers[end].weight;
+        end += 1;
+    }
+    (
+        &offers[start..end],
+        offers.get(end).map(|next| (end, fact(&[next.id()]))),
+    )
+}
+
+/// The schema wants a format in one shape, and an earlier release may be able to read only the names.
+fn trim(fields: &Fields, product: &Product, release: Release) -> Result<Product, AdcpError> {
+    let mut required = REQUIRED.to_vec();
+    let has_ids = product.format_ids.is_some();
+    if has_ids && (release < Release::V3_2 || product.format_options.is_none()) {
+        required.push("format_ids");
+    } else if !(has_ids && fields.has("format_ids")) {
+        required.push("format_options");
+    }
+    fields.trim(product, &required)
+}

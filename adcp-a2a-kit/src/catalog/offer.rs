@@ -1,0 +1,147 @@
+//! One product of a catalog. It is kept as text, which takes a tenth of the memory of the type.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use adcp_a2a_runtime::types::{CanonicalProduct, DeliveryType, Payload, Product};
+use adcp_a2a_runtime::{AdcpError, Release, media_buy};
+use chrono::{DateTime, Utc};
+
+use super::facts::{self, Fact, Price, fact, sorted};
+use super::terms;
+use crate::json::items;
+use crate::{formats, paging};
+
+/// The products that are asked for first stay decoded, up to this weight of their JSON.
+const DECODED_BYTES: usize = 4 << 20;
+/// Shorter words say little about a product.
+const SHORTEST_WORD: usize = 3;
+const FILLER_WORDS: [&str; 6] = ["and", "for", "the", "with", "that", "our"];
+
+/// A product on sale, as a ranking sees it.
+#[derive(Debug)]
+pub struct Offer {
+    pub(super) id: Arc<str>,
+    pub(super) json: Box<str>,
+    pub(super) weight: usize,
+    pub(super) facts: Box<[Fact]>,
+    pub(super) prices: Box<[Price]>,
+    pub(super) terms: Fact,
+    pub(super) expires_at: Option<DateTime<Utc>>,
+    pub(super) has_named_format: bool,
+    delivery_type: DeliveryType,
+    words: Box<[u32]>,
+    product: OnceLock<Arc<Product>>,
+    listing: OnceLock<Box<CanonicalProduct>>,
+}
+
+impl Offer {
+    pub(super) fn new(mut product: Product) -> Result<Self, serde_json::Error> {
+        let json = serde_json::to_string(&product)?;
+        formats::project(&mut product, Release::LATEST, "");
+        let channels: Vec<_> = product
+            .channels
+            .iter()
+            .flatten()
+            .map(|it| it.as_str())
+            .collect();
+        let named = formats::to_ids(product.format_options.as_deref().unwrap_or_default());
+        let value = product.to_json();
+        Ok(Self {
+            id: product.product_id.as_str().into(),
+            weight: paging::weight(&json),
+            json: json.as_str().into(),
+            facts: facts::of(&value),
+            prices: items(&value["pricing_options"]).map(Price::of).collect(),
+            terms: terms::key(&value),
+            expires_at: product.expires_at.as_ref().map(|it| it.to_utc()),
+            has_named_format: product.format_ids.is_some() || !named.is_empty(),
+            delivery_type: product.delivery_type,
+            words: words(&format!(
+                "{} {} {}",
+                product.name,
+                product.description,
+                channels.join(" ")
+            )),
+            product: OnceLock::new(),
+            listing: OnceLock::new(),
+        })
+    }
+
+    /// The `product_id`, by which a seller finds its own data to rank by.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Whether its delivery is guaranteed.
+    pub fn delivery_type(&self) -> DeliveryType {
+        self.delivery_type
+    }
+
+    /// How many of the brief's distinct words its name, description and channels have.
+    pub fn shared_words(&self, brief: &Brief) -> usize {
+        let is_shared = |word: &&u32| brief.words.binary_search(word).is_ok();
+        self.words.iter().filter(is_shared).count()
+    }
+
+    pub(super) fn has_expired(&self, now: DateTime<Utc>) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// The product as its seller wrote it. `decoded` is the weight of all that are kept decoded.
+    pub(super) fn product(&self, decoded: &AtomicUsize) -> Result<Arc<Product>, AdcpError> {
+        if let Some(product) = self.product.get() {
+            return Ok(Arc::clone(product));
+        }
+        let product = Arc::new(serde_json::from_str(&self.json).map_err(AdcpError::internal)?);
+        if decoded.load(Ordering::Relaxed) < DECODED_BYTES
+            && self.product.set(Arc::clone(&product)).is_ok()
+        {
+            decoded.fetch_add(self.weight, Ordering::Relaxed);
+        }
+        Ok(product)
+    }
+
+    /// The product as `list_products` shows it.
+    pub(super) fn listing(&self, decoded: &AtomicUsize) -> Result<CanonicalProduct, AdcpError> {
+        if let Some(listing) = self.listing.get() {
+            return Ok((**listing).clone());
+        }
+        let mut product = Arc::unwrap_or_clone(self.product(decoded)?);
+        formats::project(&mut product, Release::LATEST, "");
+        let listing = media_buy::canonical_product(&product)?;
+        if self.product.get().is_some() {
+            self.listing.get_or_init(|| Box::new(listing.clone()));
+        }
+        Ok(listing)
+    }
+}
+
+/// What a buyer has asked for in words: its brief, or the asks of its refinements.
+#[derive(Debug)]
+pub struct Brief {
+    text: String,
+    words: Box<[u32]>,
+}
+
+impl Brief {
+    pub(super) fn new(text: String) -> Self {
+        Self {
+            words: words(&text),
+            text,
+        }
+    }
+
+    /// The buyer's words.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+/// Short hashes of a text's distinct words, sorted.
+fn words(text: &str) -> Box<[u32]> {
+    let text = text.to_lowercase();
+    let all = text.split(|letter: char| !letter.is_alphanumeric());
+    let telling = all.filter(|word| word.len() >= SHORTEST_WORD && !FILLER_WORDS.contains(word));
+    sorted(telling.map(|word| fact(&[word]) as u32).collect())
+}
