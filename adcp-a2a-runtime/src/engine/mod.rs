@@ -7,6 +7,7 @@ mod hook;
 mod job;
 mod steps;
 mod submitted;
+mod threads;
 
 pub use call::Call;
 pub(crate) use call::ProgressSink;
@@ -19,3 +20,4 @@ pub use job::Job;
 pub(crate) use job::job_kind;
 pub(crate) use steps::{Engine, Routed};
 pub use submitted::Submitted;
+pub(crate) use threads::on_thread;

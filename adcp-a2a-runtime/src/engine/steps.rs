@@ -12,6 +12,7 @@ use tracing::Instrument;
 use super::call::{Call, ProgressSink};
 use super::dispatch::Dispatch;
 use super::hook::{AccountResolver, Hook, around, resolve_account};
+use super::threads::Handling;
 use crate::contract::{Served, SkillCall, Skills, check_request, failure};
 use crate::ledger::{Answer, Effects, Fault, Ledger, run_once};
 use crate::model::{
@@ -108,9 +109,11 @@ impl Engine {
         if self.accounts.is_none() {
             routed.call.take_account_as_named();
         }
+        let store = ledger.store.as_ref();
+        let store = store.map(|store| store.for_caller(routed.call.principal()));
         let call = Arc::new(Call {
             asked: Arc::new(routed.call),
-            effects: Arc::new(Effects::new(ledger.store.clone(), None)),
+            effects: Arc::new(Effects::new(store, None)),
             agent: Some(Arc::clone(&self.agent)),
             outbox: Some(ledger.outbox.clone()),
             progress: routed.progress,
@@ -130,14 +133,37 @@ impl Engine {
         let result = guarded("the call", limit * 3 + STORAGE_TIME, rest)
             .await
             .flatten();
+        hold_while_it_runs(routed.permit, &call.effects);
         result.unwrap_or_else(|error| failure(&call, error))
     }
 
     async fn handle(&self, call: &Arc<Call>) -> Result<Answer, Fault> {
         // A handler that isn't async may run as its future is made, so that is guarded too.
         let work = async { (self.dispatch)(Arc::clone(call)).await };
-        let returned = guarded("the handler", self.limits.handler_time, work).await;
-        returned.map_err(Fault::Unknown)?.map_err(Fault::Refused)
+        let handling = Handling::new(&self.ledger.tenant, call);
+        match guarded(
+            "the handler",
+            self.limits.handler_time,
+            handling.scope(work),
+        )
+        .await
+        {
+            Ok(returned) => returned.map_err(Fault::Refused),
+            Err(error) if handling.awaits_thread() => Err(Fault::Refused(error)),
+            Err(error) => Err(Fault::Unknown(error)),
+        }
+    }
+}
+
+/// A handler that keeps its thread after its call has ended still counts in its caller's share.
+fn hold_while_it_runs(permit: Option<Permit>, effects: &Effects) {
+    if !effects.thread.is_empty() {
+        let thread = effects.thread.clone();
+        tokio::spawn(async move {
+            thread.close();
+            thread.wait().await;
+            drop(permit);
+        });
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use adcp_a2a_store::{Database, Store, Transaction};
 use serde_json::Value;
 use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
 
 use super::poll;
 
@@ -16,6 +17,8 @@ pub(crate) struct Effects {
     transaction: OnceLock<Transaction>,
     is_open: AtomicBool,
     is_in_doubt: AtomicBool,
+    /// Holds a token while the handler runs on a thread of its own, which may outlive the call.
+    pub(crate) thread: TaskTracker,
     /// Set when a job runs, and not a handler.
     pub(crate) attempt: Option<Attempt>,
 }
@@ -84,6 +87,12 @@ impl Effects {
     /// Notes that something may have happened outside the transaction.
     pub(crate) fn doubt(&self) {
         self.is_in_doubt.store(true, Ordering::Release);
+    }
+
+    pub(super) fn has_outside_effect(&self) -> bool {
+        self.transaction
+            .get()
+            .is_some_and(Store::has_outside_effect)
     }
 
     pub(super) fn is_in_doubt(&self) -> bool {

@@ -208,7 +208,7 @@ impl Unfinished {
             return Ok(None);
         }
         if let Some(event) = event {
-            store.enqueue_in(transaction, &event).await?;
+            store.enqueue_for(transaction, &event, &self.key).await?;
         }
         Store::commit(transaction).await?;
         Ok(Some(ending.status))

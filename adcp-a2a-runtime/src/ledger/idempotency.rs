@@ -13,6 +13,7 @@ use adcp_types::{AdcpError, ErrorCode, Idempotency};
 
 use super::answer::{Answer, Returned};
 use super::effects::Effects;
+use super::lease::{self, Lease};
 use super::record::{Conclusion, Record, ReplayRecord, conclude_unkeyed};
 use super::state::Ledger;
 use crate::contract::{SkillCall, replay, seal};
@@ -41,7 +42,7 @@ pub(crate) async fn run_once(
         let _open = effects.open();
         handler.await
     };
-    if let (Some(key), Some(store)) = (call.idempotency_key(), &ledger.store) {
+    if let (Some(key), Some(store)) = (call.idempotency_key(), effects.store.get()) {
         return Box::pin(run_keyed(ledger, store, call, effects, key, handler)).await;
     }
     match handler.await {
@@ -88,10 +89,12 @@ async fn run_keyed(
         (None, Ok(_)) => {}
     }
     keyed.count_new_key()?;
+    let lease =
+        (!call.skill.transactional).then(|| Lease::keep(ledger, store, claim, &effects.thread));
     if is_stored && !keyed.insert().await? {
         return keyed.answer_loser().await;
     }
-    keyed.conclude(handler.await).await
+    keyed.conclude(handler.await, lease).await
 }
 
 impl Keyed<'_> {
@@ -176,7 +179,11 @@ impl Keyed<'_> {
         Ok(inserted?)
     }
 
-    async fn conclude(&self, returned: Returned) -> Result<Outcome, AdcpError> {
+    async fn conclude(
+        &self,
+        returned: Returned,
+        lease: Option<Lease>,
+    ) -> Result<Outcome, AdcpError> {
         match Conclusion::of(self.ledger, self.call, self.effects, returned) {
             Conclusion::Success(outcome, record) => self.commit(outcome, record).await,
             Conclusion::NothingDone(answer) => {
@@ -184,7 +191,7 @@ impl Keyed<'_> {
                 answer
             }
             Conclusion::Unknown(error) => {
-                self.leave_unresolved().await;
+                self.leave_unresolved(lease).await;
                 Err(error)
             }
         }
@@ -207,7 +214,7 @@ impl Keyed<'_> {
         if self.call.skill.transactional {
             self.release_later();
         } else if handler_wrote {
-            self.leave_unresolved().await;
+            self.leave_unresolved(None).await;
         } else {
             // The effects stand and the answer is known, so it only has to be stored some time.
             let record = Arc::new(record);
@@ -243,7 +250,7 @@ impl Keyed<'_> {
         }
     }
 
-    async fn leave_unresolved(&self) {
+    async fn leave_unresolved(&self, lease: Option<Lease>) {
         if self.call.skill.transactional {
             return self.release().await;
         }
@@ -251,10 +258,9 @@ impl Keyed<'_> {
         tracing::error!(
             "the outcome is unknown: its idempotency key is held until it is reconciled"
         );
-        // Should this fail, the claim is listed when its lease runs out.
-        let NewClaim { id, token, .. } = self.claim;
-        if let Err(cause) = self.store.end_claim_lease(&id, token).await {
-            tracing::warn!(%cause, "could not mark the claim as unresolved");
+        match lease {
+            Some(lease) if !self.effects.thread.is_empty() => lease.end_with_the_thread(),
+            _ => lease::end(self.store, &self.claim).await,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What outlives a call: idempotency, the handler's transaction, and submitted work.
 
 mod answer;
+mod attempt;
 mod ceiling;
 mod completion;
 mod completion_error;
@@ -8,6 +9,7 @@ mod effects;
 mod finish;
 mod idempotency;
 mod job;
+mod lease;
 mod list;
 mod poll;
 mod reconcile;
@@ -35,4 +37,4 @@ pub use reconcile::UnresolvedClaim;
 pub(crate) use settings::{LedgerSettings, Source};
 pub(crate) use state::Ledger;
 pub(crate) use upkeep::keep_up;
-pub(crate) use worker::run_jobs;
+pub(crate) use worker::JobWorker;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use adcp_a2a_store::{
     DatabaseError, NewClaim, NewJob, NewTask, Store, TaskDetail, TaskKey, Transaction,
 };
-use adcp_types::AdcpError;
+use adcp_types::{AdcpError, Recovery};
 use bytes::Bytes;
 use serde_json::json;
 
@@ -53,6 +53,32 @@ pub(super) struct ReplayRecord {
 
 impl Conclusion {
     pub(super) fn of(
+        ledger: &Ledger,
+        call: &SkillCall,
+        effects: &Effects,
+        returned: Returned,
+    ) -> Self {
+        match Self::as_returned(ledger, call, effects, returned) {
+            Self::NothingDone(answer) if effects.has_outside_effect() => {
+                if call.skill.transactional {
+                    tracing::error!(
+                        "a `transactional` skill began an outside effect, which a retry will repeat"
+                    );
+                }
+                Self::Unknown(match answer {
+                    Err(error) if error.recovery() == Recovery::Transient => error,
+                    // The caller would take any other answer to mean that nothing happened.
+                    Err(error) => AdcpError::internal(error),
+                    Ok(_) => {
+                        AdcpError::internal("the handler asked for input after an outside effect")
+                    }
+                })
+            }
+            conclusion => conclusion,
+        }
+    }
+
+    fn as_returned(
         ledger: &Ledger,
         call: &SkillCall,
         effects: &Effects,

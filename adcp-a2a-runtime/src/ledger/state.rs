@@ -13,7 +13,7 @@ use crate::model::{Stage, TenantId};
 use crate::outbox::Outbox;
 
 /// What a claim's lease allows for the database, on top of the handler's own time.
-const STORAGE_TIME: Duration = Duration::from_secs(30);
+pub(super) const STORAGE_TIME: Duration = Duration::from_secs(30);
 
 pub(crate) struct Ledger {
     pub(crate) tenant: TenantId,
@@ -21,7 +21,7 @@ pub(crate) struct Ledger {
     pub(crate) store: Option<Store>,
     pub(crate) outbox: Outbox,
     pub(super) settings: LedgerSettings,
-    /// After this long, the handler that holds a claim has certainly ended.
+    /// After this long, a handler that can be stopped has been.
     pub(super) claim_lease: Duration,
     pub(super) turns: Turns,
     pub(super) new_keys: Counter,

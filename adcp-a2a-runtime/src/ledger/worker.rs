@@ -1,237 +1,145 @@
-//! Leases due jobs and runs them.
+//! Leases the due jobs of all tenants, and shares the slots for them out among their callers.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::iter::{from_fn, once};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use adcp_a2a_store::{DatabaseError, LeasedJob, Store, TaskKey, now};
-use adcp_a2a_wire::Backoff;
-use adcp_types::{AdcpError, Recovery, TaskStatus};
-use tokio::sync::watch;
-use tokio::task::JoinSet;
+use adcp_a2a_store::{DatabaseError, Owner, Store, Turn, Turns};
+use futures_util::future::join_all;
 use tokio::time::sleep;
-use tracing::Instrument;
+use tokio_util::sync::CancellationToken;
 
-use super::effects::{Attempt, Effects};
-use super::finish::{Ending, Unfinished};
-use super::job::{JobKind, JobRun};
+use super::attempt::attempt;
+use super::job::JobKind;
 use super::state::Ledger;
-use crate::model::{Body, guarded, log_cause};
+use crate::model::{Lanes, Roster, lock};
 
 /// How soon a job that another process stored is noticed.
 const POLL: Duration = Duration::from_millis(500);
 
-/// The least time between two writes of a job's progress.
-const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
+/// How many of one caller's jobs are leased together.
+const BATCH: usize = 16;
 
-const BACKOFF: Backoff = Backoff::around(Duration::from_secs(1), Duration::from_secs(600));
-
-pub(crate) async fn run_jobs(ledger: Arc<Ledger>, store: Store) {
-    let mut kinds = ledger.settings.jobs.clone();
-    let mut running = JoinSet::new();
-    while !kinds.is_empty() && !ledger.background.stop.is_cancelled() {
-        while running.try_join_next().is_some() {}
-        // Each kind is first in turn, so that a backlog of one doesn't starve the others.
-        kinds.rotate_left(1);
-        let mut pause = POLL;
-        for kind in &kinds {
-            match start_due(&ledger, &store, kind, &mut running).await {
-                Ok(next) => pause = pause.min(next),
-                Err(cause) => tracing::warn!(%cause, "could not look for due jobs"),
-            }
-        }
-        let is_full = running.len() >= ledger.settings.job_concurrency;
-        tokio::select! {
-            () = ledger.background.stop.cancelled() => {}
-            () = sleep(pause) => {}
-            () = store.jobs_changed(), if !is_full => {}
-            Some(_) = running.join_next(), if is_full => {}
-        }
-    }
-    while running.join_next().await.is_some() {}
+pub(crate) struct JobWorker {
+    store: Store,
+    /// `None` if this replica leaves jobs to others.
+    slots: Option<Turns>,
+    ledgers: Roster<Arc<Ledger>>,
+    names: Mutex<BTreeSet<&'static str>>,
 }
 
-/// Starts the due jobs of one kind that there is room for. Returns when to look again.
-async fn start_due(
-    ledger: &Arc<Ledger>,
-    store: &Store,
-    kind: &JobKind,
-    running: &mut JoinSet<()>,
-) -> Result<Duration, DatabaseError> {
-    let settings = &ledger.settings;
-    let room = settings.job_concurrency.saturating_sub(running.len());
-    if room == 0 {
-        return Ok(POLL);
+impl JobWorker {
+    pub(crate) fn new(store: Store, concurrency: usize) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            slots: (concurrency > 0).then(|| Turns::new(concurrency, concurrency / 8)),
+            ledgers: Roster::default(),
+            names: Mutex::default(),
+        })
     }
-    let Some(due) = store.next_job_due(kind.name).await? else {
-        return Ok(POLL);
-    };
-    if let Ok(wait @ 1..) = u64::try_from(due - now()) {
-        return Ok(Duration::from_millis(wait));
+
+    /// Runs a tenant's jobs as part of its background work, until that stops.
+    pub(crate) fn serve(&self, ledger: &Arc<Ledger>) {
+        lock(&self.names).extend(ledger.settings.jobs.iter().map(|kind| kind.name));
+        self.ledgers
+            .add(&ledger.tenant.0, Arc::clone(ledger), &ledger.background);
     }
-    let jobs = store
-        .lease_jobs(kind.name, room.min(1000), settings.job_lease)
-        .await?;
-    // What is due and wasn't to be had is in another replica's hands.
-    let pause = if jobs.is_empty() {
-        POLL / 10
-    } else {
-        Duration::ZERO
-    };
-    for job in jobs {
-        let key = &job.task.key;
-        let span = tracing::info_span!(
-            "adcp_job",
-            tenant = ledger.tenant.named(),
-            job = kind.name,
-            task_id = key.task_id,
-            caller = key.principal,
-            attempt = job.attempt,
-        );
-        running
-            .spawn(attempt(Arc::clone(ledger), store.clone(), kind.clone(), job).instrument(span));
-    }
-    Ok(pause)
-}
 
-async fn attempt(ledger: Arc<Ledger>, store: Store, kind: JobKind, job: LeasedJob) {
-    let (key, lease, number) = (job.task.key.clone(), job.lease, job.attempt);
-    let outcome = match run_and_commit(&ledger, &store, &kind, job).await {
-        Ok(Some(status)) => status.as_str(),
-        Ok(None) => {
-            tracing::warn!("the job lost its lease, or its task was finished elsewhere");
-            "lost"
-        }
-        Err(error) => {
-            log_cause(&error);
-            let asked = Duration::from_secs(error.retry_after().unwrap_or_default());
-            let pause = BACKOFF.pause(number, rand::random()).max(asked);
-            tracing::warn!(
-                code = error.code().as_str(),
-                ?pause,
-                "the job will be tried again"
-            );
-            // Should this fail too, the job is due when its lease runs out.
-            if let Err(cause) = store.retry_job(&key, lease, pause).await {
-                tracing::warn!(%cause, "could not give back the job's lease");
-            }
-            "retried"
-        }
-    };
-    let labels = ledger
-        .tenant
-        .labels(&[("job", kind.name), ("outcome", outcome)]);
-    metrics::counter!("adcp_jobs_total", labels).increment(1);
-}
-
-/// The status that the task got, `None` if the lease was lost, or the reason for another attempt.
-async fn run_and_commit(
-    ledger: &Arc<Ledger>,
-    store: &Store,
-    kind: &JobKind,
-    job: LeasedJob,
-) -> Result<Option<TaskStatus>, AdcpError> {
-    let LeasedJob {
-        task,
-        data,
-        attempt: number,
-        lease,
-    } = job;
-    let (progress, reports) = watch::channel(String::new());
-    let attempt = Attempt {
-        task_id: task.key.task_id.clone(),
-        number,
-        progress,
-    };
-    let task = Unfinished::restore(task, Arc::clone(&ledger.settings.served))
-        .map_err(AdcpError::internal)?;
-    let effects = Arc::new(Effects::new(Some(store.clone()), Some(attempt)));
-
-    let returned = if number > kind.max_attempts {
-        Err(AdcpError::internal("the job's last attempt was cut short"))
-    } else {
-        let _open = effects.open();
-        let run = JobRun {
-            call: Arc::clone(&task.call),
-            effects: Arc::clone(&effects),
-            outbox: ledger.outbox.clone(),
-            cancellation: ledger.background.stop.child_token(),
+    pub(crate) async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let Some(slots) = &self.slots else {
+            return;
         };
-        let work = (kind.run)(run, data);
-        tokio::select! {
-            returned = guarded("the job", kind.time_limit, work) => returned.flatten(),
-            () = keep_lease(ledger, store, &task.key, lease, reports) => {
-                effects.roll_back().await;
-                return Ok(None);
+        let mut lanes = Lanes::new();
+        let rounds = async {
+            loop {
+                let names = lock(&self.names).clone();
+                for name in names {
+                    if let Err(cause) = self.open_lanes(name, slots, &mut lanes).await {
+                        tracing::warn!(%cause, "could not look for due jobs");
+                    }
+                }
+                lanes.wait(self.store.jobs_changed(), POLL).await;
+            }
+        };
+        stop.run_until_cancelled(rounds).await;
+    }
+
+    async fn open_lanes(
+        &self,
+        name: &'static str,
+        slots: &Turns,
+        lanes: &mut Lanes<(Owner, &'static str)>,
+    ) -> Result<(), DatabaseError> {
+        for backlog in self.store.job_backlogs(name).await? {
+            if let Some((ledger, stage)) = self.ledgers.get(backlog.owner.tenant())
+                && let Some(kind) = ledger.settings.jobs.iter().find(|kind| kind.name == name)
+                && let Some(lane) = lanes.tend((backlog.owner.clone(), name), backlog.due_at)
+            {
+                let queue = Queue {
+                    kind: kind.clone(),
+                    store: self.store.for_owner(&backlog.owner),
+                    slots: slots.clone(),
+                    ledger,
+                };
+                stage.work.spawn(async move {
+                    queue.work_off().await;
+                    drop(lane);
+                });
             }
         }
-    };
-    let may_retry = number < kind.max_attempts;
-    let finished = match ending(&task, returned, may_retry) {
-        Ok(ending) if ending.is_error() => {
-            effects.roll_back().await;
-            task.finish(store, &store.database().transaction(), Some(lease), ending)
-                .await?
-        }
-        Ok(ending) => {
-            let transaction = effects.transaction();
-            task.finish(store, transaction, Some(lease), ending).await?
-        }
-        Err(error) => {
-            effects.roll_back().await;
-            return Err(error);
-        }
-    };
-    Ok(finished)
+        Ok(())
+    }
 }
 
-/// How the task ends, or the error after which it is tried again.
-fn ending(
-    task: &Unfinished,
-    returned: Result<Body, AdcpError>,
-    may_retry: bool,
-) -> Result<Ending, AdcpError> {
-    let answered = match returned {
-        Err(error) if may_retry && error.recovery() == Recovery::Transient => return Err(error),
-        returned => returned.and_then(|body| task.answered(body)),
-    };
-    Ok(answered.unwrap_or_else(|error| {
-        log_cause(&error);
-        task.refused(TaskStatus::Failed, &error)
-    }))
+/// One caller's jobs of one kind.
+struct Queue {
+    ledger: Arc<Ledger>,
+    store: Store,
+    kind: JobKind,
+    slots: Turns,
 }
 
-/// Renews the lease and stores progress. Ends only when the lease turns out to be lost.
-async fn keep_lease(
-    ledger: &Ledger,
-    store: &Store,
-    key: &TaskKey,
-    lease: i64,
-    mut reports: watch::Receiver<String>,
-) {
-    let duration = ledger.settings.job_lease;
-    let renew = async {
-        loop {
-            sleep(duration / 3).await;
-            match store.renew_lease(key, lease, duration).await {
+impl Queue {
+    async fn work_off(&self) {
+        let stop = &self.ledger.background.stop;
+        while let Some(slot) = stop
+            .run_until_cancelled(self.slots.take(self.store.owner(), 1))
+            .await
+        {
+            match self.start_due(slot).await {
                 Ok(true) => {}
                 Ok(false) => return,
-                Err(cause) => tracing::warn!(%cause, "could not renew the job's lease"),
+                Err(cause) => {
+                    tracing::warn!(%cause, "could not lease due jobs");
+                    stop.run_until_cancelled(sleep(POLL)).await;
+                }
             }
         }
-    };
-    let report = async {
-        while reports.changed().await.is_ok() {
-            let progress = reports.borrow_and_update().clone();
-            match store.report_progress(key, Some(lease), &progress).await {
-                Ok(true) => {}
-                Ok(false) => return,
-                Err(_) => reports.mark_changed(),
-            }
-            sleep(PROGRESS_PAUSE).await;
+    }
+
+    /// Starts a job in `slot`, and more if slots are free. Returns whether any may still be due.
+    async fn start_due(&self, slot: Turn) -> Result<bool, DatabaseError> {
+        let (ledger, store) = (&self.ledger, &self.store);
+        let due = store.due_jobs(self.kind.name, BATCH).await?;
+        let slots = once(slot).chain(from_fn(|| self.slots.try_take(store.owner(), 1)));
+        let starts = due.iter().zip(slots).map(async |(due, slot)| {
+            let Some(job) = store.lease_job(&due.key, ledger.settings.job_lease).await? else {
+                return Ok(false);
+            };
+            let work = attempt(Arc::clone(ledger), store.clone(), self.kind.clone(), job);
+            ledger.background.work.spawn(async move {
+                work.await;
+                drop(slot);
+            });
+            Ok(true)
+        });
+        let started = join_all(Vec::from_iter(starts)).await;
+        let started: Vec<bool> = started.into_iter().collect::<Result<_, DatabaseError>>()?;
+        if started.iter().all(|started| !started) && !due.is_empty() {
+            // What is due and wasn't to be had is in another replica's hands.
+            sleep(POLL / 10).await;
         }
-    };
-    tokio::select! {
-        () = renew => {}
-        () = report => {}
+        Ok(due.len() == BATCH || started.len() < due.len())
     }
 }

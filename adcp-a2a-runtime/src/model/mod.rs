@@ -4,6 +4,7 @@ mod buffered;
 mod caller;
 mod guard;
 mod invocation;
+mod lanes;
 mod limits;
 mod origin;
 mod outcome;
@@ -19,6 +20,9 @@ pub(crate) use buffered::Buffered;
 pub use caller::{Caller, ResolvedAccount};
 pub(crate) use guard::{guarded, log_cause};
 pub(crate) use invocation::{Echo, Invocation};
+#[cfg(feature = "webhooks")]
+pub(crate) use lanes::Lane;
+pub(crate) use lanes::{Lanes, Roster};
 pub use limits::Limits;
 pub(crate) use origin::Origin;
 pub use origin::Transport;

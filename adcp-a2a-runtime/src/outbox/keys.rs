@@ -211,6 +211,17 @@ impl Keyring {
         Ok(set)
     }
 
+    /// Whether [`Self::maintain`] may have a key to retire or to add.
+    pub(super) fn needs_maintenance(&self, stored: &adcp_a2a_store::Total) -> bool {
+        let age = Duration::from_millis(u64::try_from(now() - stored.newest).unwrap_or(0));
+        match self {
+            Self::Given(_) => false,
+            Self::Stored { period, .. } => {
+                stored.count > 1 || period.is_some_and(|period| age >= period)
+            }
+        }
+    }
+
     pub(super) async fn maintain(&self) -> Result<(), SigningKeysError> {
         match self {
             Self::Given(_) => Ok(()),

@@ -6,6 +6,10 @@ mod event;
 #[cfg(feature = "webhooks")]
 mod keys;
 #[cfg(feature = "webhooks")]
+mod pacing;
+#[cfg(feature = "webhooks")]
+mod queue;
+#[cfg(feature = "webhooks")]
 mod registration;
 #[cfg(feature = "webhooks")]
 mod sender;
@@ -23,5 +27,5 @@ pub use {
 #[cfg(feature = "webhooks")]
 pub(crate) use {
     sender::{PUSH_TOKEN_HEADER, RETRY_HORIZONS, Sender},
-    worker::deliver,
+    worker::Courier,
 };

@@ -18,7 +18,7 @@ use super::wiring::{Seat, wire};
 use crate::edge::auth::Authenticator;
 use crate::edge::http::check_public_url;
 use crate::engine::{Context, Next};
-use crate::ledger::{keep_up, run_jobs};
+use crate::ledger::{JobWorker, keep_up};
 use crate::model::{Caller, Limits, Outcome, ResolvedAccount, StartError};
 use crate::skill::Agent;
 
@@ -244,6 +244,7 @@ fn start_alone(
     bound: Option<SocketAddr>,
 ) -> BoxFuture<'static, Result<Running, StartError>> {
     Box::pin(async move {
+        let job_concurrency = settings.ledger.job_concurrency;
         let (running, ledger) = wire(
             agent,
             settings,
@@ -253,17 +254,18 @@ fn start_alone(
             },
         )
         .await?;
-        let work = &running.background.work;
-        #[cfg(feature = "webhooks")]
-        if let Some(sender) = ledger.outbox.sender.clone() {
-            work.spawn(crate::outbox::deliver(
-                sender,
-                running.background.stop.clone(),
-            ));
-        }
+        let (work, stop) = (&running.background.work, &running.background.stop);
         if let Some(store) = ledger.store.clone() {
-            work.spawn(keep_up(Arc::clone(&ledger), store.clone()));
-            work.spawn(run_jobs(ledger, store));
+            #[cfg(feature = "webhooks")]
+            if let Some(sender) = &ledger.outbox.sender {
+                let courier = crate::outbox::Courier::new(store.clone());
+                courier.serve(sender, &running.background);
+                work.spawn(courier.run(stop.clone()));
+            }
+            let jobs = JobWorker::new(store.clone(), job_concurrency);
+            jobs.serve(&ledger);
+            work.spawn(jobs.run(stop.clone()));
+            work.spawn(keep_up(ledger, store));
         }
         Ok(running)
     })

@@ -108,8 +108,7 @@ pub fn context<C: SkillContext>(call: &Arc<Call>) -> C {
 pub async fn run_blocking(
     handler: Box<dyn FnOnce() -> Result<Answer, AdcpError> + Send>,
 ) -> Result<Answer, AdcpError> {
-    let span = tracing::Span::current();
-    match tokio::task::spawn_blocking(move || span.in_scope(handler)).await {
+    match crate::engine::on_thread(handler).await {
         Ok(result) => result,
         Err(error) => match error.try_into_panic() {
             // The engine treats a panic as an unknown outcome, which an `Err` is not.

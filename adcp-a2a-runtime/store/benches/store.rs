@@ -2,7 +2,7 @@
 //! durable buys a second it takes. Every figure is a ratio within one run.
 //!
 //! ```sh
-//! cargo bench -p adcp-a2a-store
+//! cargo bench -p adcp-a2a-store --bench store
 //! ```
 //!
 //! It exits with 1 if a ratio misses its target.

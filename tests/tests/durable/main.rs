@@ -22,6 +22,7 @@ macro_rules! on_both {
 
 mod crash;
 mod databases;
+mod effects;
 mod faults;
 mod format;
 mod idempotency;
@@ -30,5 +31,6 @@ mod outside;
 mod polling;
 mod reconciling;
 mod replicas;
+mod sharing;
 mod shop;
 mod upgrade;

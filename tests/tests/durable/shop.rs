@@ -116,6 +116,9 @@ async fn work(cx: &Context<Shop>, steps: &str) -> Result<Value, AdcpError> {
     let mut response = confirmation(&id);
     for step in steps.split(' ') {
         match step {
+            "outside" => cx.transaction().begin_outside_effect(),
+            "turned-down" => cx.transaction().cancel_outside_effect(),
+            "hold" => std::future::pending().await,
             "refuse" => return Err(AdcpError::new(ErrorCode::BudgetTooLow, "too little")),
             "busy" => return Err(AdcpError::new(ErrorCode::ServiceUnavailable, "later")),
             "unknown" => return Err(cx.outcome_unknown("the ad server didn't answer")),

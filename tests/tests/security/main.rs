@@ -7,6 +7,7 @@ mod interop;
 mod jwt;
 mod keys;
 mod licences;
+mod pacing;
 mod push;
 mod receiving;
 mod signing;

@@ -82,7 +82,10 @@ impl Store {
         pushes: &[Push],
         deleted_configs: &[String],
     ) -> Result<bool, DatabaseError> {
-        let table = self.tables().a2a_tasks;
+        let (table, database) = (
+            self.tables().a2a_tasks,
+            self.database.for_caller(&task.principal),
+        );
         let sql = if task.version == 1 {
             format!(
                 "INSERT INTO {table} ({COLUMNS}, tenant)
@@ -107,9 +110,9 @@ impl Store {
             &self.tenant(),
         ];
         if pushes.is_empty() && deleted_configs.is_empty() {
-            return Ok(self.database.change(&sql, &parameters).await?.changed == 1);
+            return Ok(database.change(&sql, &parameters).await?.changed == 1);
         }
-        let transaction = self.database.transaction();
+        let transaction = database.transaction();
         let saved = transaction.change(&sql, &parameters).await? == 1;
         if saved {
             for config_id in deleted_configs {
@@ -141,7 +144,8 @@ impl Store {
             self.tables().a2a_tasks
         );
         let parameters: [&dyn ToSql; _] = [&id, &principal, &self.tenant(), &now()];
-        let row = self.database.query_optional(&sql, &parameters).await?;
+        let database = self.database.for_caller(principal);
+        let row = database.query_optional(&sql, &parameters).await?;
         row.as_ref().map(A2aTask::from_row).transpose()
     }
 
@@ -160,8 +164,9 @@ impl Store {
         filter.compare("context_id =", wanted.context_id.as_ref());
         filter.compare("state =", wanted.state.as_ref());
         filter.compare("updated_at >=", wanted.updated_since.as_ref());
+        let database = self.database.for_caller(principal);
         let count = format!("SELECT COUNT(*) FROM {table} WHERE {}", filter.sql());
-        let total = self.database.query_one(&count, &filter.parameters).await?;
+        let total = database.query_one(&count, &filter.parameters).await?;
 
         if let Some((updated_at, id)) = &wanted.before {
             let (updated_at, id) = (filter.bind(updated_at), filter.bind(id));
@@ -175,7 +180,7 @@ impl Store {
                 filter.sql()
             );
             let parameters = [&filter.parameters[..], &[&count]].concat();
-            self.database.query(&sql, &parameters).await
+            database.query(&sql, &parameters).await
         };
         let sizes = page("length(body)", wanted.limit).await?;
         let (mut count, mut bytes) = (0, 0);

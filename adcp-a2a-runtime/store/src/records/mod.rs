@@ -16,6 +16,7 @@ mod totals;
 mod upkeep;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 pub use a2a::{A2aFilter, A2aTask};
 pub use backlogs::Backlog;
@@ -89,6 +90,11 @@ impl Store {
             database: self.database.clone(),
             traceparent: traceparent.map(Arc::from),
         }
+    }
+
+    /// Whether the handler that has `transaction` has begun an outside effect.
+    pub fn has_outside_effect(transaction: &crate::Transaction) -> bool {
+        transaction.has_outside_effect.load(Ordering::Acquire)
     }
 
     fn tables(&self) -> &'static Tables {

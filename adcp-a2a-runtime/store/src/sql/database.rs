@@ -177,7 +177,13 @@ impl Database {
     #[doc(hidden)]
     #[must_use]
     pub fn for_caller(&self, principal: &str) -> Self {
-        self.for_owner(Owner::new(Arc::clone(&self.1.tenant), principal))
+        // Anonymous callers have no name, but mustn't share the turns of the agent's own work.
+        let caller = if principal.is_empty() {
+            "\0"
+        } else {
+            principal
+        };
+        self.for_owner(Owner::new(Arc::clone(&self.1.tenant), caller))
     }
 
     pub(crate) fn for_owner(&self, owner: Owner) -> Self {

@@ -24,6 +24,7 @@ pub struct Transaction {
     state: Mutex<State>,
     wakes_outbox: AtomicBool,
     wakes_jobs: AtomicBool,
+    pub(crate) has_outside_effect: AtomicBool,
 }
 
 enum State {
@@ -57,6 +58,7 @@ impl Transaction {
             state: Mutex::new(State::Idle),
             wakes_outbox: AtomicBool::new(false),
             wakes_jobs: AtomicBool::new(false),
+            has_outside_effect: AtomicBool::new(false),
         }
     }
 
@@ -138,6 +140,21 @@ impl Transaction {
                 self.execute(lock, &[&lock_number(name)]).await.map(drop)
             }
         }
+    }
+
+    /// Says that the handler is about to act where no rollback reaches, such as in an ad server.
+    ///
+    /// From here on, any end but a success holds the call's idempotency key until you reconcile it,
+    /// so that `?` after a timeout can't lead to a second booking. It takes no lock. It is for a
+    /// skill that isn't `transactional`, and does nothing in a job.
+    pub fn begin_outside_effect(&self) {
+        self.has_outside_effect.store(true, Ordering::Release);
+    }
+
+    /// Says that nothing happened outside after all, as when the ad server has refused the order.
+    /// An error then frees the key again.
+    pub fn cancel_outside_effect(&self) {
+        self.has_outside_effect.store(false, Ordering::Release);
     }
 
     /// Commits. Once this returns `Ok`, the changes survive a loss of power.
