@@ -14,6 +14,9 @@
 //! | `account`, `brand`, `collection`, `compliance`, `content-standards`, `creative`, `governance`, `media-buy`, `property`, `signals`, `sponsored-intelligence` | the tasks and types of that AdCP protocol; `compliance` includes `media-buy` |
 //! | `full` | all of those protocols |
 //! | `adcp-3-0`, `adcp-3-1` | the schemas of that release, for callers that pin it |
+//! | `documents` | types for `adagents.json`, `brand.json` and the webhooks' bodies |
+//! | `json-schema` | `JsonSchema` for AdCP's types, so that your own types can hold them |
+//! | `strict` | a warning at each `new` of AdCP's types whose result is never valid alone |
 //! | `client` | the typed client |
 //! | `mcp` | the MCP transport |
 //! | `postgres` | PostgreSQL as the database, for several replicas |

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use adcp_types::tasks::FinalArm;
 use adcp_types::{CanAskForInput, CanSubmit, Payload, Task};
 
 use crate::engine::Submitted;
@@ -84,10 +85,11 @@ impl<T: Task> Reply<T> {
     }
 }
 
-/// Converts the task's response, a [`Submitted`] or an [`InputRequired`].
-impl<T: Task, A: Arm + ArmOf<T, T::Response>> From<A> for Reply<T> {
+/// Converts the task's response or an arm of it, a [`Submitted`] or an [`InputRequired`]. The
+/// response's own Submitted arm doesn't convert, since no work would stand behind its `task_id`.
+impl<T: Task, A: Arm<Sorted: ArmOf<T, T::Response>>> From<A> for Reply<T> {
     fn from(answer: A) -> Self {
-        answer.into_reply()
+        answer.sorted().into_reply()
     }
 }
 
@@ -97,12 +99,42 @@ impl<T: Task, A: Arm + ArmOf<T, T::Response>> From<A> for Reply<T> {
     message = "`{Self}` is not an answer to a task",
     label = "expected the task's response, a `Submitted` or an `InputRequired`"
 )]
-pub trait Arm {}
+pub trait Arm {
+    /// The answer as a type that only one impl of [`ArmOf`] can be for.
+    type Sorted;
+
+    /// Wraps a payload, and leaves any other answer as it is.
+    fn sorted(self) -> Self::Sorted;
+}
+
+/// A payload that should end the call.
+#[derive(Debug)]
+pub struct Final<R>(R);
 
 #[diagnostic::do_not_recommend]
-impl<R: Payload> Arm for R {}
-impl<T> Arm for Submitted<T> {}
-impl<T> Arm for InputRequired<T> {}
+impl<R: Payload> Arm for R {
+    type Sorted = Final<R>;
+
+    fn sorted(self) -> Final<R> {
+        Final(self)
+    }
+}
+
+impl<T> Arm for Submitted<T> {
+    type Sorted = Self;
+
+    fn sorted(self) -> Self {
+        self
+    }
+}
+
+impl<T> Arm for InputRequired<T> {
+    type Sorted = Self;
+
+    fn sorted(self) -> Self {
+        self
+    }
+}
 
 /// An answer to the task `T`, whose response is `Response`.
 pub trait ArmOf<T: Task, Response> {
@@ -110,10 +142,12 @@ pub trait ArmOf<T: Task, Response> {
     fn into_reply(self) -> Reply<T>;
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Task<Response = Response>, Response: Payload> ArmOf<T, Response> for Response {
+impl<T: Task<Response = Response>, Response, R: ResponseOrArm<Response>> ArmOf<T, Response>
+    for Final<R>
+{
     fn into_reply(self) -> Reply<T> {
-        Reply::Completed { response: self }
+        let response = self.0.into();
+        Reply::Completed { response }
     }
 }
 
@@ -150,3 +184,9 @@ pub trait MaySubmit<Response> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: CanSubmit, Response> MaySubmit<Response> for T {}
+
+/// [`FinalArm`], with an error that doesn't list the arms of every other task.
+pub trait ResponseOrArm<Response>: Into<Response> {}
+
+#[diagnostic::do_not_recommend]
+impl<R: FinalArm<Response>, Response> ResponseOrArm<Response> for R {}

@@ -255,3 +255,10 @@ async fn a_panic_on_a_blocking_thread_is_a_generic_failure() {
     assert_eq!(failed["adcp_error"]["code"], "SERVICE_UNAVAILABLE");
     assert!(!failed.to_string().contains("db login"));
 }
+
+#[test]
+fn an_arm_of_the_response_converts_into_a_reply() {
+    let success = tasks::sync_creatives::Success::new([]);
+    let reply: Reply<tasks::SyncCreatives> = success.clone().into();
+    assert_eq!(reply.into_response(), Some(success.into()));
+}
