@@ -62,6 +62,11 @@ pub mod client {
     pub use adcp_a2a_client::*;
 }
 
+/// Many agents in one process and one database. Start at [`Host`](tenants::Host).
+pub mod tenants {
+    pub use crate::server::tenants::{Host, HostBuilder, Tenant};
+}
+
 pub use adcp_types as types;
 pub use adcp_types::{AdcpError, ErrorCode, Recovery, Release};
 pub use {axum, chrono, schemars, serde, serde_json};

@@ -36,5 +36,5 @@ pub(crate) use poll::get_task_status;
 pub use reconcile::UnresolvedClaim;
 pub(crate) use settings::{LedgerSettings, Source};
 pub(crate) use state::Ledger;
-pub(crate) use upkeep::keep_up;
+pub(crate) use upkeep::Upkeep;
 pub(crate) use worker::JobWorker;

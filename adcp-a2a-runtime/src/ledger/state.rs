@@ -26,7 +26,7 @@ pub(crate) struct Ledger {
     pub(super) turns: Turns,
     pub(super) new_keys: Counter,
     pub(super) repairs: Repairs,
-    pub(super) background: Stage,
+    pub(crate) background: Stage,
 }
 
 impl Ledger {

@@ -42,6 +42,13 @@ impl<T: Clone + Send + 'static> Roster<T> {
         });
     }
 
+    pub(crate) fn all(&self) -> Vec<T> {
+        lock(&self.0)
+            .values()
+            .map(|(state, _)| state.clone())
+            .collect()
+    }
+
     pub(crate) fn get(&self, tenant: &str) -> Option<(T, Stage)> {
         let found = lock(&self.0).get(tenant).cloned();
         found.filter(|(_, stage)| !stage.stop.is_cancelled())

@@ -94,7 +94,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub(crate) fn checked(mut self) -> Result<Self, StartError> {
+    pub(crate) fn checked(self) -> Result<Self, StartError> {
         if self.nesting > DEEPEST_NESTING {
             let message = format!("limits.nesting can be at most {DEEPEST_NESTING}");
             return Err(StartError::new(message));
@@ -103,6 +103,10 @@ impl Limits {
             let message = "limits.rate_per_caller must be positive; None turns it off";
             return Err(StartError::new(message));
         }
+        Ok(self.within_clock())
+    }
+
+    pub(crate) fn within_clock(mut self) -> Self {
         // `Duration::MAX` means never, but overflows when added to a clock.
         let never = Duration::from_secs(10 * 365 * 86_400);
         for time in [
@@ -116,6 +120,6 @@ impl Limits {
         ] {
             *time = never.min(*time);
         }
-        Ok(self)
+        self
     }
 }

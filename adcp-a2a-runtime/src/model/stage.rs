@@ -11,6 +11,14 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
+    /// A stage that can end alone, and is told to stop when this one is.
+    pub(crate) fn child(&self) -> Self {
+        Self {
+            stop: self.stop.child_token(),
+            work: TaskTracker::new(),
+        }
+    }
+
     /// Asks the work to stop, and waits until it has.
     pub(crate) async fn end(&self) {
         self.stop.cancel();

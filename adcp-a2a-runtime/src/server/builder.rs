@@ -15,10 +15,11 @@ use super::listen::Place;
 use super::running::Running;
 use super::settings::{ErasedAgent, Settings};
 use super::wiring::{Seat, wire};
+use super::workers::Workers;
 use crate::edge::auth::Authenticator;
 use crate::edge::http::check_public_url;
 use crate::engine::{Context, Next};
-use crate::ledger::{JobWorker, keep_up};
+
 use crate::model::{Caller, Limits, Outcome, ResolvedAccount, StartError};
 use crate::skill::Agent;
 
@@ -245,27 +246,13 @@ fn start_alone(
 ) -> BoxFuture<'static, Result<Running, StartError>> {
     Box::pin(async move {
         let job_concurrency = settings.ledger.job_concurrency;
-        let (running, ledger) = wire(
-            agent,
-            settings,
-            Seat {
-                bound,
-                ..Seat::default()
-            },
-        )
-        .await?;
-        let (work, stop) = (&running.background.work, &running.background.stop);
+        let seat = Seat {
+            bound: Arc::new(bound.map(Into::into).unwrap_or_default()),
+            ..Seat::default()
+        };
+        let (running, ledger) = wire(agent, settings, seat).await?;
         if let Some(store) = ledger.store.clone() {
-            #[cfg(feature = "webhooks")]
-            if let Some(sender) = &ledger.outbox.sender {
-                let courier = crate::outbox::Courier::new(store.clone());
-                courier.serve(sender, &running.background);
-                work.spawn(courier.run(stop.clone()));
-            }
-            let jobs = JobWorker::new(store.clone(), job_concurrency);
-            jobs.serve(&ledger);
-            work.spawn(jobs.run(stop.clone()));
-            work.spawn(keep_up(ledger, store));
+            Workers::start(store, job_concurrency, &running.background).serve(&ledger);
         }
         Ok(running)
     })

@@ -8,7 +8,9 @@ mod listen;
 mod running;
 mod settings;
 mod storage;
+pub(crate) mod tenants;
 mod wiring;
+mod workers;
 
 pub use builder::Server;
 pub use running::Running;

@@ -1,8 +1,10 @@
 //! Builds one agent's layers from its settings, from the bottom up.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
+
+use adcp_a2a_store::Store;
 
 use super::capabilities::Capabilities;
 use super::running::{Running, probes};
@@ -20,10 +22,12 @@ use crate::model::{Quotas, Stage, StartError, TenantId};
 use crate::outbox::Outbox;
 
 /// Where an agent is started.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Seat {
-    pub(super) tenant: TenantId,
-    pub(super) bound: Option<SocketAddr>,
+    pub(super) bound: Arc<OnceLock<SocketAddr>>,
+    pub(super) is_chosen_by_host: bool,
+    pub(super) calls: Stage,
+    pub(super) background: Stage,
     pub(super) buffered: Arc<AtomicUsize>,
 }
 
@@ -36,21 +40,28 @@ pub(super) async fn wire(
     let card = Arc::new(settings.take_card(agent.info)?);
     let (authenticates, sandbox) = (settings.authenticates(), settings.sandbox);
     let limits = Arc::new(settings.limits.checked()?);
-    let (calls, background) = (Stage::default(), Stage::default());
+    let (calls, background) = (seat.calls, seat.background);
 
     let store = settings.ledger.open(&card.skills).await?;
+    let tenant = TenantId(
+        store
+            .as_ref()
+            .map_or("", |it| it.database().tenant())
+            .into(),
+    );
+    if let Some(store) = &store {
+        warn_of_another_agent(store, &tenant, card.name()).await;
+    }
     let outbox = Outbox {
         #[cfg(feature = "webhooks")]
         sender: match settings.webhooks.zip(store.clone()) {
-            Some((own, store)) => {
-                Some(own.start(seat.tenant.clone(), store, sandbox).await?.into())
-            }
+            Some((own, store)) => Some(own.start(tenant.clone(), store, sandbox).await?.into()),
             None => None,
         },
     };
     let served = Arc::clone(&settings.ledger.served);
     let ledger = Arc::new(Ledger::new(
-        seat.tenant.clone(),
+        tenant.clone(),
         store,
         outbox,
         settings.ledger,
@@ -62,9 +73,10 @@ pub(super) async fn wire(
         public_url: settings.public_url,
         trusts_proxy: settings.trusts_proxy,
         bound: seat.bound,
+        is_chosen_by_host: seat.is_chosen_by_host,
     };
     let gate = Arc::new(Gate {
-        tenant: seat.tenant,
+        tenant,
         authenticates,
         authenticators: settings.authenticators,
         #[cfg(feature = "signing")]
@@ -153,4 +165,19 @@ pub(super) async fn wire(
         background,
     };
     Ok((running, ledger))
+}
+
+/// Two agents that are the same tenant of one database would replay each other's answers.
+async fn warn_of_another_agent(store: &Store, tenant: &TenantId, agent: &str) {
+    let tenant = tenant.named();
+    match store.record_agent(agent).await {
+        Ok(None) => {}
+        Ok(Some(other)) => tracing::warn!(
+            tenant,
+            agent,
+            other,
+            "another agent has used this part of the database; unless this one was renamed, they share keys and tasks, and each needs a tenant or a database of its own"
+        ),
+        Err(cause) => tracing::warn!(tenant, %cause, "could not record the agent's name"),
+    }
 }

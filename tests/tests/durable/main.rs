@@ -33,4 +33,5 @@ mod reconciling;
 mod replicas;
 mod sharing;
 mod shop;
+mod tenants;
 mod upgrade;

@@ -27,6 +27,29 @@ pub(crate) struct Shop {
     gate: Semaphore,
 }
 
+impl Shop {
+    pub(crate) fn new() -> Arc<Self> {
+        Arc::new(Self {
+            runs: 0.into(),
+            waiting: 0.into(),
+            gate: Semaphore::new(0),
+        })
+    }
+
+    pub(crate) fn runs(&self) -> usize {
+        self.runs.load(Ordering::SeqCst)
+    }
+
+    pub(crate) async fn until_waiting(&self, count: usize) {
+        let reached = async || (self.waiting.load(Ordering::SeqCst) >= count).then_some(());
+        eventually("handlers to reach the gate", reached).await;
+    }
+
+    pub(crate) fn open_gate(&self) {
+        self.gate.add_permits(1000);
+    }
+}
+
 /// Says what it serves.
 #[adcp_skill]
 pub(crate) fn get_adcp_capabilities(
@@ -124,6 +147,7 @@ async fn work(cx: &Context<Shop>, steps: &str) -> Result<Value, AdcpError> {
             "unknown" => return Err(cx.outcome_unknown("the ad server didn't answer")),
             "bad-sql" => drop(cx.transaction().execute("DELETE FROM nowhere", &[]).await?),
             "panic" => panic!("db login failed for user ads_rw"),
+            "tenant" => response["ext"] = json!({"tenant": cx.database().tenant()}),
             "invalid" => response["revision"] = 0.into(),
             _ => {}
         }
@@ -215,11 +239,7 @@ impl Replica {
         url: &str,
         adjust: impl FnOnce(Server<Shop>) -> Server<Shop>,
     ) -> Self {
-        let shop = Arc::new(Shop {
-            runs: 0.into(),
-            waiting: 0.into(),
-            gate: Semaphore::new(0),
-        });
+        let shop = Shop::new();
         let database = Database::open(url).await.unwrap();
         let server = Server::from_shared(Arc::clone(&shop))
             .bearer_token("acme", "acme-token")
@@ -248,7 +268,7 @@ impl Replica {
 
     /// How often a handler has run here.
     pub(crate) fn runs(&self) -> usize {
-        self.shop.runs.load(Ordering::SeqCst)
+        self.shop.runs()
     }
 
     /// The ids of the committed orders.
@@ -264,12 +284,11 @@ impl Replica {
     }
 
     pub(crate) async fn until_waiting(&self, count: usize) {
-        let reached = async || (self.shop.waiting.load(Ordering::SeqCst) >= count).then_some(());
-        eventually("handlers to reach the gate", reached).await;
+        self.shop.until_waiting(count).await;
     }
 
     pub(crate) fn open_gate(&self) {
-        self.shop.gate.add_permits(1000);
+        self.shop.open_gate();
     }
 
     /// Starts a call without waiting for its answer.

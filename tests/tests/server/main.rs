@@ -15,5 +15,6 @@ mod probe;
 mod push;
 mod readme;
 mod replicas;
+mod tenants;
 mod vectors;
 mod wire;

@@ -71,6 +71,10 @@ pub(crate) fn record() {
     });
 }
 
+pub(crate) fn has_metric(metric: &str) -> bool {
+    METRICS.lock().unwrap().iter().any(|seen| seen == metric)
+}
+
 pub(crate) fn log() -> String {
     String::from_utf8(LOG.lock().unwrap().clone()).unwrap()
 }

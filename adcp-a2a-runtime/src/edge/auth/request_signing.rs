@@ -103,8 +103,9 @@ impl RequestSigning {
         // If the `Host` header decided the URL, another seller could pass on a request signed for itself.
         let is_bound = address
             .bound
+            .get()
             .is_some_and(|bound| !bound.ip().is_unspecified());
-        if address.public_url.is_none() && !address.trusts_proxy && !is_bound {
+        if !address.is_vouched_for() && !is_bound {
             let message =
                 "request signatures cover the agent's URL, so it must know it: set `public_url`";
             return Err(StartError::new(message));

@@ -1,6 +1,7 @@
 //! The addresses at both ends of a request, as they look from outside any proxy.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, OnceLock};
 
 use axum::extract::{ConnectInfo, OriginalUri};
 use axum::http::HeaderMap;
@@ -11,14 +12,31 @@ use axum::http::uri::{Authority, Uri};
 use crate::model::StartError;
 
 /// What an agent knows of where it is.
+#[derive(Default)]
 pub(crate) struct Address {
     pub(crate) public_url: Option<String>,
     pub(crate) trusts_proxy: bool,
-    /// The listener's address, when the agent serves itself.
-    pub(crate) bound: Option<SocketAddr>,
+    /// The listener's address, once the process listens by itself.
+    pub(crate) bound: Arc<OnceLock<SocketAddr>>,
+    /// Whether only requests that name one of the agent's own hosts reach it.
+    pub(crate) is_chosen_by_host: bool,
 }
 
 impl Address {
+    /// Whether the agent's host name rests on more than a caller's word.
+    pub(crate) fn is_vouched_for(&self) -> bool {
+        self.public_url.is_some() || self.trusts_proxy || self.is_chosen_by_host
+    }
+
+    /// The host that the request names.
+    pub(crate) fn asked_host(&self, head: &Parts) -> Option<Authority> {
+        self.forwarded(&head.headers, "x-forwarded-host", "host")
+            .or_else(|| head.headers.get(HOST)?.to_str().ok())
+            .or_else(|| head.uri.authority().map(Authority::as_str))
+            .and_then(|host| host.parse::<Authority>().ok())
+            .filter(|host| !host.as_str().contains('@'))
+    }
+
     /// The agent's base URL, without a final slash.
     pub(crate) fn base_url(&self, head: &Parts) -> String {
         if let Some(url) = &self.public_url {
@@ -29,21 +47,14 @@ impl Address {
             Some(scheme) if scheme.eq_ignore_ascii_case("https") => "https",
             _ => "http",
         };
-        let asked = forwarded("x-forwarded-host", "host")
-            .or_else(|| head.headers.get(HOST)?.to_str().ok())
-            .or_else(|| head.uri.authority().map(Authority::as_str))
-            .and_then(|host| host.parse::<Authority>().ok())
-            .filter(|host| !host.as_str().contains('@'));
         // An agent bound to one address knows its name better than a request does.
-        let bound = self.bound.filter(|bound| !bound.ip().is_unspecified());
-        let host = match (asked, bound) {
-            (Some(asked), None) => asked.to_string(),
-            (Some(asked), _) if self.trusts_proxy || asked.host() == "localhost" => {
-                asked.to_string()
-            }
-            _ => self
-                .bound
-                .map_or_else(|| "localhost".to_owned(), |bound| bound.to_string()),
+        let is_bound = self.bound.get().is_some_and(|it| !it.ip().is_unspecified());
+        let is_believed =
+            |asked: &Authority| !is_bound || self.is_vouched_for() || asked.host() == "localhost";
+        let host = match (self.asked_host(head).filter(is_believed), self.bound.get()) {
+            (Some(asked), _) => asked.to_string(),
+            (None, Some(bound)) => bound.to_string(),
+            (None, None) => "localhost".to_owned(),
         };
         let prefix =
             forwarded("x-forwarded-prefix", "prefix").filter(|prefix| is_plain_path(prefix));

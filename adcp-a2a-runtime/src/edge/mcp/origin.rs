@@ -33,7 +33,7 @@ fn own(address: &Address, head: &Parts) -> Option<String> {
     let url = address.base_url(head);
     let uri: Uri = url.parse().ok()?;
     let host = uri.host()?.trim_matches(['[', ']']);
-    let is_vouched_for = address.public_url.is_some() || address.trusts_proxy;
+    let is_vouched_for = address.is_vouched_for();
     origin_of(&url)
         .filter(|_| is_vouched_for || host == "localhost" || host.parse::<IpAddr>().is_ok())
 }

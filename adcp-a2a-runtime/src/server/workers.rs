@@ -1,0 +1,44 @@
+//! The one set of workers that a process runs, however many agents it serves.
+
+use std::sync::Arc;
+
+use adcp_a2a_store::Store;
+
+use crate::ledger::{JobWorker, Ledger, Upkeep};
+use crate::model::Stage;
+#[cfg(feature = "webhooks")]
+use crate::outbox::Courier;
+
+pub(super) struct Workers {
+    upkeep: Arc<Upkeep>,
+    jobs: Arc<JobWorker>,
+    #[cfg(feature = "webhooks")]
+    courier: Arc<Courier>,
+}
+
+impl Workers {
+    pub(super) fn start(store: Store, job_concurrency: usize, background: &Stage) -> Self {
+        let Stage { stop, work } = background;
+        let workers = Self {
+            upkeep: Upkeep::new(store.clone()),
+            #[cfg(feature = "webhooks")]
+            courier: Courier::new(store.clone()),
+            jobs: JobWorker::new(store, job_concurrency),
+        };
+        work.spawn(workers.upkeep.clone().run(stop.clone()));
+        work.spawn(workers.jobs.clone().run(stop.clone()));
+        #[cfg(feature = "webhooks")]
+        work.spawn(workers.courier.clone().run(stop.clone()));
+        workers
+    }
+
+    /// Works for an agent until its own background work is stopped.
+    pub(super) fn serve(&self, ledger: &Arc<Ledger>) {
+        self.upkeep.serve(ledger);
+        self.jobs.serve(ledger);
+        #[cfg(feature = "webhooks")]
+        if let Some(sender) = &ledger.outbox.sender {
+            self.courier.serve(sender, &ledger.background);
+        }
+    }
+}
