@@ -4,34 +4,12 @@ use adcp_a2a_wire::{self as wire, ListTasksRequest, ListTasksResponse, Method, T
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::json;
 
-use crate::channel::read;
-use crate::{Card, Client, ClientError};
-
-/// One invocation, as the agent keeps it. [`Client::follow`] gets its typed outcome.
-#[derive(Clone, Debug)]
-pub struct A2aTask(pub(crate) wire::Task);
-
-impl A2aTask {
-    /// The Task's id, which has nothing to do with an AdCP `task_id`.
-    pub fn id(&self) -> &str {
-        &self.0.id
-    }
-
-    /// The conversation that it belongs to.
-    pub fn context_id(&self) -> &str {
-        &self.0.context_id
-    }
-
-    /// Its state when it was fetched.
-    pub fn state(&self) -> TaskState {
-        self.0.status.state
-    }
-
-    /// When its status last changed.
-    pub fn updated_at(&self) -> Option<DateTime<Utc>> {
-        self.0.status.timestamp.as_ref()?.parse().ok()
-    }
-}
+use crate::a2a::channel::read;
+use crate::a2a::exchange::same_task;
+use crate::a2a::task::A2aTask;
+use crate::card::Card;
+use crate::client::Client;
+use crate::error::ClientError;
 
 /// Which A2A Tasks to list. The default is all of the caller's.
 #[derive(Clone, Debug, Default)]
@@ -79,13 +57,13 @@ pub struct A2aTaskPage {
 impl Client {
     /// Fetches an A2A Task. Submitted work is not one: see [`resume`](Self::resume).
     pub async fn a2a_task(&self, id: &str) -> Result<A2aTask, ClientError> {
-        read(self.0.fetch(Method::GetTask, json!({"id": id})).await?).map(A2aTask)
+        self.connection.a2a()?.task(id).await.map(A2aTask)
     }
 
     /// Lists the caller's A2A Tasks.
     pub async fn a2a_tasks(&self, filter: A2aTaskFilter) -> Result<A2aTaskPage, ClientError> {
         let page: ListTasksResponse =
-            read(self.0.fetch(Method::ListTasks, json!(filter.0)).await?)?;
+            read(self.connection.a2a()?.fetch(Method::ListTasks, json!(filter.0)).await?)?;
         let page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
         Ok(A2aTaskPage {
             tasks: page.tasks.into_iter().map(A2aTask).collect(),
@@ -101,20 +79,15 @@ impl Client {
 
     /// Cancels a running or paused A2A Task. It never touches submitted work.
     pub async fn cancel_a2a_task(&self, id: &str) -> Result<A2aTask, ClientError> {
-        read(
-            self.0
-                .channel
-                .call(Method::CancelTask, json!({"id": id}))
-                .await?,
-        )
-        .map(A2aTask)
+        let channel = &self.connection.a2a()?.channel;
+        let task: wire::Task = read(channel.call(Method::CancelTask, json!({"id": id})).await?)?;
+        same_task(id, &task.id)?;
+        Ok(A2aTask(task))
     }
 
     /// Fetches the card that the agent shows to authenticated callers.
     pub async fn extended_card(&self) -> Result<Card, ClientError> {
-        let card = self
-            .0
-            .fetch(Method::GetExtendedAgentCard, json!({}))
+        let card = self.connection.a2a()?.fetch(Method::GetExtendedAgentCard, json!({}))
             .await?;
         wire::profile::check_card(&card)
             .map_err(|violation| ClientError::Card(violation.to_string()))?;

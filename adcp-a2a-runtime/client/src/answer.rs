@@ -1,100 +1,88 @@
-//! Reads the AdCP answer out of a Task, and checks it against its schema.
+//! What an AdCP payload means, whichever protocol has carried it.
 
-use adcp_a2a_wire::{Content, Task, TaskState, extract, profile};
+use adcp_a2a_wire::{envelope, extract};
 use adcp_types::AdcpError;
 use adcp_types::validation::Kind;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::ClientError;
-use crate::negotiate::release_named;
-use crate::request::{Contract, POLL};
+use crate::contract::{Checked, Contract, POLL};
+use crate::error::ClientError;
 
-/// The members that any response may have, whatever its task.
-const ENVELOPE: [&str; 12] = [
-    "adcp_major_version",
-    "adcp_version",
-    "context",
-    "context_id",
-    "errors",
-    "ext",
-    "governance_context",
-    "message",
-    "replayed",
-    "status",
-    "task_id",
-    "timestamp",
-];
-
-/// A response that has passed its schema.
-#[derive(Debug)]
-pub struct Checked {
-    pub(crate) contract: Contract,
-    pub(crate) json: Value,
-}
+pub(crate) const NO_REASON: &str = "the agent gave no reason";
 
 #[derive(Debug)]
 pub(crate) enum Answer {
     Done(Checked),
-    Submitted { task_id: String, json: Value },
-    InputRequired(Option<Value>),
-    AuthRequired(Option<Value>),
+    Submitted(Handle, Checked),
+    InputRequired(Pause),
+    AuthRequired(Pause),
 }
 
-pub(crate) fn of_task(
-    contract: &Contract,
-    task: &Task,
-    is_profile: bool,
-) -> Result<Answer, ClientError> {
-    let json = serde_json::to_value(task)
-        .map_err(|error| ClientError::Protocol(format!("its Task is malformed: {error}")))?;
-    let data = extract::data(&json).map_err(ClientError::violation)?;
-    match profile::check_task(&json) {
-        // AdCP's extraction also finds a result in the status message.
-        Err(violation) if is_profile && violation.label != "missing_response_datapart" => {
-            return Err(ClientError::violation(violation));
+/// How work that goes on is found again.
+#[derive(Clone, Debug)]
+pub(crate) enum Handle {
+    /// By its AdCP `task_id`.
+    Adcp(String),
+    /// By the id of an A2A Task that stays open, as it may without the profile.
+    A2a(String),
+    /// By either.
+    Both { task_id: String, a2a_task_id: String },
+}
+
+impl Handle {
+    pub(crate) fn id(&self) -> &str {
+        match self {
+            Self::Adcp(id) | Self::A2a(id) | Self::Both { task_id: id, .. } => id,
         }
-        _ => {}
     }
-    let failure = || match adcp_error(&json) {
-        Some(error) => ClientError::Adcp(error),
-        None => {
-            ClientError::Failed(text(task).unwrap_or_else(|| "the agent gave no reason".into()))
-        }
+}
+
+/// A call that waits for its caller. Over MCP it has no ids.
+#[derive(Debug, Default)]
+pub(crate) struct Pause {
+    pub(crate) a2a_task_id: String,
+    pub(crate) context_id: String,
+    pub(crate) message: Option<String>,
+    pub(crate) data: Option<Value>,
+}
+
+/// Reads a payload of an agent without the profile, where its `status` alone may say that the
+/// call has not ended.
+pub(crate) fn of_loose_payload(contract: &Contract, data: Value) -> Result<Answer, ClientError> {
+    if contract.info().is_none() || is_poll(contract, &data) {
+        return of_payload(contract, data);
+    }
+    let pause = |data: Value| Pause {
+        message: data["message"].as_str().map(str::to_owned),
+        data: Some(data),
+        ..Pause::default()
     };
-    match (task.status.state, data) {
-        (TaskState::Failed | TaskState::Rejected, _) => Err(failure()),
-        (TaskState::Canceled, _) => Err(ClientError::Canceled),
-        (TaskState::AuthRequired, _) => Ok(Answer::AuthRequired(data.cloned())),
-        (TaskState::InputRequired, _) => {
-            let question = data.map(|data| check(contract, Kind::InputRequired, data.clone()));
-            Ok(Answer::InputRequired(
-                question.transpose()?.map(|checked| checked.json),
-            ))
+    match (data["status"].as_str(), data["task_id"].as_str()) {
+        (Some("input-required"), _) => {
+            let question = contract.check(Kind::InputRequired, data)?;
+            Ok(Answer::InputRequired(pause(question.json)))
         }
-        (TaskState::Completed, Some(data)) => {
-            let mut data = data.clone();
-            // Before the profile, the handle could be in the metadata alone.
-            let handle = &json["artifacts"][0]["metadata"]["adcp_task_id"];
-            if handle.is_string() && data.get("task_id").is_none() {
-                data["task_id"] = handle.clone();
-                data["status"] = json!("submitted");
-            }
-            of_payload(contract, data)
+        (Some("auth-required"), _) => Ok(Answer::AuthRequired(pause(data))),
+        (Some("working"), Some(task_id)) => {
+            let handle = Handle::Adcp(task_id.to_owned());
+            Ok(Answer::Submitted(handle, Checked::new(contract.clone(), data)))
         }
-        (state, _) => Err(ClientError::Protocol(format!(
-            "its Task is in {} without an AdCP response in a data part",
-            state.as_str()
+        (Some("working"), None) => Err(ClientError::Protocol(format!(
+            "it is still working on {}, and gave no task_id to poll",
+            contract.task
         ))),
+        _ => of_payload(contract, data),
     }
 }
 
-/// Reads the payload of a completed Task, or the `result` of a poll.
+/// Reads the payload of a call that has ended, or the `result` of a poll.
 pub(crate) fn of_payload(contract: &Contract, data: Value) -> Result<Answer, ClientError> {
-    // The `status` and the error in a poll are those of the polled work.
-    if contract.task == POLL && data.get("task_type").is_some() {
-        return check(contract, Kind::Response, data).map(Answer::Done);
+    if is_poll(contract, &data) {
+        return contract.check(Kind::Response, data).map(Answer::Done);
     }
-    if let Some(error) = adcp_error(&data).filter(|_| is_failure(contract, &data)) {
+    if is_failure(contract, &data)
+        && let Some(error) = adcp_error(&data)
+    {
         return Err(ClientError::Adcp(error));
     }
     match contract.info() {
@@ -111,20 +99,24 @@ pub(crate) fn of_payload(contract: &Contract, data: Value) -> Result<Answer, Cli
                 };
                 ClientError::Protocol(format!("it answered {} with Submitted, {why}", info.name))
             })?;
-            let json = check(contract, Kind::Submitted, data)?.json;
-            Ok(Answer::Submitted { task_id, json })
+            let answer = contract.check(Kind::Submitted, data)?;
+            Ok(Answer::Submitted(Handle::Adcp(task_id), answer))
         }
-        _ => check(contract, Kind::Response, data).map(Answer::Done),
+        _ => contract.check(Kind::Response, data).map(Answer::Done),
     }
+}
+
+/// The `status` and the error in a poll are those of the polled work.
+fn is_poll(contract: &Contract, data: &Value) -> bool {
+    let reports_on_work = data["task_id"].is_string() && data["adcp_error"].is_null();
+    contract.task == POLL && (data.get("task_type").is_some() || reports_on_work)
 }
 
 /// `errors` beside a result are warnings. Alone, they are the response's error arm.
 fn is_failure(contract: &Contract, data: &Value) -> bool {
-    let mut members = data
-        .as_object()
-        .into_iter()
-        .flat_map(|object| object.keys());
-    let has_only_errors = members.all(|member| ENVELOPE.contains(&member.as_str()));
+    let mut members = data.as_object().into_iter().flatten();
+    let has_only_errors = members
+        .all(|(name, member)| member.is_null() || envelope::RESPONSE.contains(&name.as_str()));
     let is_outcome = data["status"] == "submitted" || data["status"] == "rejected";
     data["adcp_error"].is_object()
         || (contract.info().is_some()
@@ -133,49 +125,4 @@ fn is_failure(contract: &Contract, data: &Value) -> bool {
 
 pub(crate) fn adcp_error(holder: &Value) -> Option<AdcpError> {
     AdcpError::from_json(&extract::error(holder)?)
-}
-
-/// Validates a payload against the release that it says it is in.
-pub(crate) fn check(
-    contract: &Contract,
-    kind: Kind,
-    mut json: Value,
-) -> Result<Checked, ClientError> {
-    let served = json["adcp_version"].as_str().and_then(release_named);
-    let contract = Contract {
-        task: contract.task.clone(),
-        release: served.unwrap_or(contract.release),
-    };
-    if let Some(schema) = contract.schema(kind) {
-        let mut verdict = schema.validate(&json);
-        // A missing `status` means completed. Some schemas demand the member, and some refuse it.
-        if verdict.is_err() && kind == Kind::Response && json.get("status").is_none() {
-            json["status"] = json!("completed");
-            verdict = verdict.or_else(|_| schema.validate(&json));
-        }
-        if let Err(issues) = verdict {
-            return Err(ClientError::InvalidResponse {
-                task: contract.task,
-                issues,
-                response: Box::new(json),
-            });
-        }
-    }
-    Ok(Checked { contract, json })
-}
-
-/// The agent's words about a Task, which are for display alone.
-pub(crate) fn text(task: &Task) -> Option<String> {
-    let in_status = task
-        .status
-        .message
-        .iter()
-        .flat_map(|message| &message.parts);
-    let in_artifacts = task.artifacts.iter().flat_map(|artifact| &artifact.parts);
-    in_status
-        .chain(in_artifacts)
-        .find_map(|part| match &part.content {
-            Content::Text(text) => Some(text.clone()),
-            _ => None,
-        })
 }

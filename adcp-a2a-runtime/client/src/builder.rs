@@ -6,27 +6,33 @@ use std::time::Duration;
 use adcp_a2a_wire::CARD_PATH;
 use adcp_types::Release;
 use axum::body::{Body, HttpBody};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use futures_util::TryFutureExt;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use tower::ServiceExt;
-use url::Url;
 
-use crate::card::{Card, choose_interface, fetch_card, web_url};
-use crate::channel::Channel;
-use crate::client::Connection;
-use crate::error::BoxError;
-use crate::negotiate::{Terms, negotiate};
-use crate::transport::{Carrier, Service, Transport};
-use crate::{Client, ClientError, RetryPolicy, legacy};
+use crate::a2a::legacy;
+use crate::card::Card;
+use crate::client::Client;
+use crate::connection::Connection;
+use crate::discover::{Wishes, discover};
+use crate::error::{BoxError, ClientError};
+use crate::interface::{Binding, Protocol, parse_url};
+use crate::negotiate::negotiate;
+use crate::retry::RetryPolicy;
+use crate::terms::Terms;
+use crate::web::carrier::{Carrier, Service};
+use crate::web::reply::Limits;
+use crate::web::token::{Source, Token, Tokens};
+use crate::web::transport::Transport;
 
-/// How A2A's methods travel over HTTP.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Binding {
-    /// JSON-RPC 2.0, posted to one URL.
-    JsonRpc,
-    /// A route for each method.
-    HttpJson,
-}
+const DEFAULT_RESPONSE_BYTES: usize = 32 << 20;
+/// By default an answer may take this many times the limit on its text, once it is parsed.
+const MEMORY_PER_BYTE: usize = 5;
+
+/// Makes the source of tokens, which may need the agent's transport.
+type MakeSource = Box<dyn Fn(&Transport) -> Result<Source, ClientError> + Send + Sync>;
 
 /// The settings of a [`Client`]. A mistake in them is reported by [`connect`](Self::connect).
 #[must_use = "a builder does nothing until it connects"]
@@ -38,13 +44,13 @@ pub struct ClientBuilder {
     trusted: Vec<String>,
     #[cfg(feature = "signing")]
     signing_key: Option<adcp_a2a_security::SigningKey>,
-    binding: Option<Binding>,
-    legacy: bool,
+    token_source: Option<MakeSource>,
+    wishes: Wishes,
     release: Option<Release>,
-    retry: RetryPolicy,
     allow_unprotected_writes: bool,
     timeout: Duration,
     max_response_bytes: usize,
+    max_response_memory: Option<usize>,
 }
 
 // The URL and the headers may hold secrets.
@@ -55,7 +61,7 @@ impl std::fmt::Debug for ClientBuilder {
 }
 
 impl Client {
-    /// Begins a client for the agent at `url`: its base URL, or that of its card.
+    /// Begins a client for the agent at `url`: its base URL, that of its card, or its MCP endpoint.
     pub fn builder(url: impl Into<String>) -> ClientBuilder {
         ClientBuilder {
             url: url.into(),
@@ -65,13 +71,13 @@ impl Client {
             trusted: Vec::new(),
             #[cfg(feature = "signing")]
             signing_key: None,
-            binding: None,
-            legacy: false,
+            token_source: None,
+            wishes: Wishes::default(),
             release: None,
-            retry: RetryPolicy::default(),
             allow_unprotected_writes: false,
             timeout: Duration::from_secs(120),
-            max_response_bytes: 32 << 20,
+            max_response_bytes: DEFAULT_RESPONSE_BYTES,
+            max_response_memory: None,
         }
     }
 
@@ -88,6 +94,32 @@ impl ClientBuilder {
     /// Sends this bearer token, to the origin of the agent's URL and to no other.
     pub fn token(self, token: impl AsRef<str>) -> Self {
         self.header("authorization", format!("Bearer {}", token.as_ref().trim()))
+    }
+
+    /// Sends this user name and password, by HTTP's Basic scheme. They are guarded like the token.
+    pub fn basic_auth(self, user: impl AsRef<str>, password: impl AsRef<str>) -> Self {
+        let pair = format!("{}:{}", user.as_ref(), password.as_ref());
+        self.header("authorization", format!("Basic {}", STANDARD.encode(pair)))
+    }
+
+    /// Gets bearer tokens from `source`: the first, one shortly before each expires, and one when
+    /// the agent answers 401. They take the place of a fixed token.
+    pub fn token_source<F, E>(mut self, source: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Token, E>> + Send + 'static,
+        E: Into<BoxError> + 'static,
+    {
+        let source: Source = Arc::new(move || Box::pin(source().map_err(E::into)));
+        self.token_source = Some(Box::new(move |_| Ok(source.clone())));
+        self
+    }
+
+    /// Gets bearer tokens by OAuth's client credentials grant, as a
+    /// [`token_source`](Self::token_source) would.
+    #[cfg(feature = "oauth")]
+    pub fn oauth(mut self, credentials: crate::web::oauth::ClientCredentials) -> Self {
+        self.token_source = Some(Box::new(move |agent| credentials.source(agent)));
+        self
     }
 
     /// Sends this header with each request. It is guarded like the token.
@@ -109,15 +141,23 @@ impl ClientBuilder {
         self
     }
 
+    /// Takes the agent as it is. The client speaks the best that it has: the profile, A2A 1.0,
+    /// A2A 0.3 or MCP. It follows a 307 or 308 within the origin, and without the profile it goes
+    /// on past [flaws in the capabilities](Client::capability_issues).
+    pub fn any_transport(mut self) -> Self {
+        self.wishes.any_transport = true;
+        self
+    }
+
     /// Uses this binding. By default the order of the card decides.
     pub fn binding(mut self, binding: Binding) -> Self {
-        self.binding = Some(binding);
+        self.wishes.binding = Some(binding);
         self
     }
 
     /// Speaks A2A 0.3 without the profile, as agents on AdCP's official SDKs do.
     pub fn a2a_0_3(mut self) -> Self {
-        self.legacy = true;
+        self.wishes.a2a_0_3 = true;
         self
     }
 
@@ -129,7 +169,7 @@ impl ClientBuilder {
 
     /// Sets how transient failures are retried.
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
-        self.retry = policy;
+        self.wishes.retry = policy;
         self
     }
 
@@ -152,6 +192,13 @@ impl ClientBuilder {
         self
     }
 
+    /// Sets the memory that one answer may take once it is parsed. The default is 160 MiB, or five
+    /// times a larger [`max_response_bytes`](Self::max_response_bytes).
+    pub fn max_response_memory(mut self, bytes: usize) -> Self {
+        self.max_response_memory = Some(bytes);
+        self
+    }
+
     /// Sends requests through a tower service: an HTTP client of your own, or an application in
     /// which the agent is nested under the URL's path.
     pub fn service<S, B>(mut self, service: S) -> Self
@@ -171,30 +218,28 @@ impl ClientBuilder {
     /// Reads and checks the card, picks an interface, and asks `get_adcp_capabilities` for the
     /// agent's releases and idempotency.
     pub async fn connect(self) -> Result<Client, ClientError> {
-        let mut transport = self.transport()?;
-        let card = fetch_card(&transport, self.legacy).await?;
-        let interface = choose_interface(&transport, &card, self.binding, self.legacy)?;
-        if let Carrier::InProcess { public_path, .. } = &mut transport.carrier {
-            let routes = ["/a2a/jsonrpc", "/a2a/rest", "/compat"];
-            let path = interface.url.path().trim_end_matches('/');
-            *public_path = routes
-                .iter()
-                .find_map(|it| path.strip_suffix(it))
-                .unwrap_or("")
-                .into();
-        }
+        let (link, card) = discover(self.transport()?, self.wishes).await?;
+        let mut terms = Terms::proposed(self.release, link.protocol() == Protocol::Profile);
+        terms.allow_unprotected_writes = self.allow_unprotected_writes;
         let mut connection = Connection {
-            channel: Channel {
-                transport,
-                interface,
-            },
-            card: Card(card),
-            terms: Terms::proposed(self.release.unwrap_or(Release::LATEST)),
-            retry: self.retry,
-            allow_unprotected_writes: self.allow_unprotected_writes,
+            link,
+            card,
+            terms,
+            retry: self.wishes.retry,
         };
-        negotiate(&mut connection, self.release).await?;
-        Ok(Client(Arc::new(connection)))
+        let capabilities = negotiate(&mut connection, self.release, self.wishes.any_transport).await?;
+        Ok(Client {
+            connection: Arc::new(connection),
+            capabilities: Arc::new(capabilities),
+        })
+    }
+
+    /// The card of the interface that [`connect`](Self::connect) would pick, and its protocol.
+    #[doc(hidden)]
+    pub async fn find_card(self) -> Result<(Card, Protocol), ClientError> {
+        let (link, card) = discover(self.transport()?, self.wishes).await?;
+        link.close().await;
+        Ok((card, link.protocol()))
     }
 
     #[doc(hidden)]
@@ -213,20 +258,30 @@ impl ClientBuilder {
                 public_path: String::new(),
             },
             Some(service) => Carrier::Service(service),
-            None => Carrier::network(&base)
-                .map_err(|error| ClientError::Usage(format!("could not set up TLS: {error}")))?,
+            None => Carrier::network(&base)?,
         };
         let origins = self.trusted.iter().map(|url| Ok(parse_url(url)?.origin()));
-        Ok(Transport {
+        let bytes = self.max_response_bytes;
+        let memory = bytes.max(DEFAULT_RESPONSE_BYTES).saturating_mul(MEMORY_PER_BYTE);
+        let mut transport = Transport {
             carrier,
             base,
             also_trusted: origins.collect::<Result<_, ClientError>>()?,
             credentials: self.credentials()?,
+            tokens: None,
             #[cfg(feature = "signing")]
             signing_key: self.signing_key.clone(),
+            follows_redirects: self.wishes.any_transport,
             timeout: self.timeout,
-            max_response_bytes: self.max_response_bytes,
-        })
+            limits: Limits {
+                bytes,
+                memory: self.max_response_memory.unwrap_or(memory),
+            },
+        };
+        if let Some(make_source) = &self.token_source {
+            transport.tokens = Some(Arc::new(Tokens::new(make_source(&transport)?)));
+        }
+        Ok(transport)
     }
 
     fn credentials(&self) -> Result<HeaderMap, ClientError> {
@@ -244,13 +299,4 @@ impl ClientBuilder {
         }
         Ok(headers)
     }
-}
-
-fn parse_url(text: &str) -> Result<Url, ClientError> {
-    web_url(text).ok_or_else(|| {
-        ClientError::Usage(match text.contains('@') {
-            true => "the URL must be http or https, without a user name or password".to_owned(),
-            false => format!("{text:?} is not a URL that begins with http:// or https://"),
-        })
-    })
 }

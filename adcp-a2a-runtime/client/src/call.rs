@@ -1,14 +1,19 @@
 //! A call that has yet to be awaited.
 
+use std::marker::PhantomData;
 use std::pin::Pin;
+use std::sync::Arc;
 
-use adcp_a2a_wire::Task;
 use serde_json::Value;
 
-use crate::exchange::{Thread, Watcher};
-use crate::{A2aTask, Client, ClientError, Operation, Outcome, ProgressReport, request};
-
-type OnProgress<'a, T> = Box<dyn FnMut(ProgressReport<T>) + Send + 'a>;
+use crate::a2a::exchange::Thread;
+use crate::a2a::task::A2aTask;
+use crate::connection::Connection;
+use crate::error::ClientError;
+use crate::operation::Operation;
+use crate::outcome::{InputRequest, Outcome};
+use crate::progress::{ProgressReport, Watcher};
+use crate::salvage::Salvaging;
 
 pub(crate) enum Start {
     Send(Value),
@@ -18,11 +23,12 @@ pub(crate) enum Start {
 /// A call to an agent. Await it for its [`Outcome`].
 #[must_use = "a call is sent only when it is awaited"]
 pub struct Call<'a, T> {
-    client: &'a Client,
-    task: String,
-    start: Start,
+    pub(crate) connection: &'a Arc<Connection>,
+    pub(crate) task: String,
+    pub(crate) start: Start,
     thread: Thread,
-    on_progress: Option<OnProgress<'a, T>>,
+    watcher: Option<Box<Watcher<'a>>>,
+    operation: PhantomData<fn() -> T>,
 }
 
 impl<T> std::fmt::Debug for Call<'_, T> {
@@ -34,21 +40,35 @@ impl<T> std::fmt::Debug for Call<'_, T> {
 }
 
 impl<'a, T: Operation> Call<'a, T> {
-    pub(crate) fn new(client: &'a Client, task: &str, start: Start) -> Self {
+    pub(crate) fn new(connection: &'a Arc<Connection>, task: &str, start: Start) -> Self {
         Self {
-            client,
+            connection,
             task: task.to_owned(),
             start,
             thread: Thread::default(),
-            on_progress: None,
+            watcher: None,
+            operation: PhantomData,
         }
     }
 
-    /// Streams the call, and tells `on_progress` of each update while the handler runs. The first
-    /// has the A2A Task's id, with which to cancel. An agent that can't stream is called plainly.
-    pub fn on_progress(mut self, on_progress: impl FnMut(ProgressReport<T>) + Send + 'a) -> Self {
-        self.on_progress = Some(Box::new(on_progress));
+    /// Streams the call, and tells `on_progress` of each update while the handler runs. Over A2A the
+    /// first has the Task's id, with which to cancel. An agent that can't stream is called plainly.
+    pub fn on_progress(mut self, mut on_progress: impl FnMut(ProgressReport<T>) + Send + 'a) -> Self {
+        self.watcher = Some(Box::new(move |news| on_progress(ProgressReport::new(news))));
         self
+    }
+
+    /// Gives what is good of a response that breaks its schema, with the flaws and the whole JSON
+    /// beside it. On the profile's interface such a response stays an error.
+    pub fn salvaging(self) -> Call<'a, Salvaging<T>> {
+        Call {
+            connection: self.connection,
+            task: self.task,
+            start: self.start,
+            thread: self.thread,
+            watcher: self.watcher,
+            operation: PhantomData,
+        }
     }
 
     /// Puts the call in an A2A context, by which its Task can be listed.
@@ -57,62 +77,49 @@ impl<'a, T: Operation> Call<'a, T> {
         self
     }
 
-    /// Sends the request to a Task that is paused for input, as
-    /// [`InputRequest::answer`](crate::InputRequest::answer) does, in a process that has only its id.
+    /// Sends the request to a Task that is paused for input, as [`InputRequest::answer`] does, in a
+    /// process that has only its id.
     pub fn continuing(self, task: &A2aTask) -> Self {
         self.in_task(task.id(), task.context_id())
     }
 
-    pub(crate) fn in_task(mut self, id: &str, context_id: &str) -> Self {
+    fn in_task(mut self, id: &str, context_id: &str) -> Self {
+        let given = |id: &str| (!id.is_empty()).then(|| id.to_owned());
         self.thread = Thread {
-            context_id: (!context_id.is_empty()).then(|| context_id.to_owned()),
-            task_id: Some(id.to_owned()),
+            context_id: given(context_id),
+            task_id: given(id),
         };
         self
     }
 
     /// Returns as soon as the A2A Task exists, while the handler runs on.
-    /// [`Client::follow`] gets the outcome.
+    /// [`Client::follow`](crate::Client::follow) gets the outcome.
     pub async fn start(self) -> Result<A2aTask, ClientError> {
-        let connection = &self.client.0;
-        match self.start {
+        let connection = self.connection;
+        let task = match self.start {
             Start::Send(input) => {
-                let request = request::prepare(connection, &self.task, input)?;
-                connection.start(&request, &self.thread).await.map(A2aTask)
+                let contract = connection.terms.contract(&self.task, T::SALVAGES);
+                let request = connection.prepare(contract, input)?;
+                connection.start(&request, &self.thread).await?
             }
-            Start::Follow(id) => self.client.a2a_task(&id).await,
-        }
+            Start::Follow(id) => connection.a2a()?.task(&id).await?,
+        };
+        Ok(A2aTask(task))
     }
 
-    async fn run(self) -> Result<Outcome<T>, ClientError> {
-        let Self {
-            client,
-            task,
-            start,
-            thread,
-            on_progress,
-        } = self;
-        let contract = client.contract(&task);
-        let mut watcher = on_progress.map(|mut on_progress| {
-            let contract = contract.clone();
-            move |task: &Task| on_progress(ProgressReport::of_task(&contract, task))
-        });
-        let watcher = watcher.as_mut().map(|watcher| watcher as &mut Watcher<'_>);
-        match start {
+    async fn run(mut self) -> Result<Outcome<T>, ClientError> {
+        let connection = self.connection;
+        let contract = connection.terms.contract(&self.task, T::SALVAGES);
+        let watcher = self.watcher.as_deref_mut();
+        match self.start {
             Start::Send(input) => {
-                let request = request::prepare(&client.0, &task, input)?;
-                let (task, answer) = client.0.invoke(&request, thread, watcher).await?;
-                Outcome::new(
-                    client,
-                    request.contract,
-                    request.input.get("account"),
-                    task,
-                    answer,
-                )
+                let request = connection.prepare(contract, input)?;
+                let answer = connection.invoke(&request, self.thread, watcher).await?;
+                Outcome::new(connection, request.contract, request.input.get("account"), answer)
             }
             Start::Follow(id) => {
-                let (task, answer) = client.0.follow(&contract, id, watcher).await?;
-                Outcome::new(client, contract, None, task, answer)
+                let answer = connection.a2a()?.follow(&contract, id, watcher).await?;
+                Outcome::new(connection, contract, None, answer)
             }
         }
     }
@@ -124,5 +131,13 @@ impl<'a, T: Operation> IntoFuture for Call<'a, T> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.run())
+    }
+}
+
+impl<T: Operation> InputRequest<T> {
+    /// Continues the paused Task with a whole request, not only what has changed.
+    pub fn answer(&self, request: T::Request) -> Call<'_, T> {
+        Call::new(&self.connection, &self.task, Start::Send(T::encode(request)))
+            .in_task(&self.pause.a2a_task_id, &self.pause.context_id)
     }
 }

@@ -1,15 +1,14 @@
 //! Skills outside AdCP, typed by the user's own types.
 
+use adcp_a2a_wire::restore_integers;
 use adcp_types::validation::Schema;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{Client, ClientError};
-
-/// Past this, a double no longer holds every integer.
-const LARGEST_EXACT_INTEGER: f64 = (1_u64 << 53) as f64;
+use crate::client::Client;
+use crate::error::ClientError;
 
 impl Client {
     /// Calls a custom skill, and validates both payloads against the schemas of their types. A call
@@ -62,20 +61,4 @@ fn schema_of<T: JsonSchema>(settings: SchemaSettings) -> Result<Schema, ClientEr
             T::schema_name()
         ))
     })
-}
-
-/// Agents built on protobuf send 10 as `10.0`, which serde's integers refuse.
-fn restore_integers(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Object(members) => members.values_mut().for_each(restore_integers),
-        Value::Number(number) if number.is_f64() => {
-            let is_integer =
-                |float: &f64| float.fract() == 0.0 && float.abs() <= LARGEST_EXACT_INTEGER;
-            if let Some(float) = number.as_f64().filter(is_integer) {
-                *number = (float as i64).into();
-            }
-        }
-        _ => {}
-    }
 }

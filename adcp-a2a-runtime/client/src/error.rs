@@ -8,6 +8,9 @@ use adcp_types::validation::Issues;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
+/// The reason of a JSON-RPC error whose code has no name.
+pub(crate) const UNKNOWN_REASON: &str = "UNKNOWN";
+
 /// Why the client has no response. Text that came from the agent is data, never an instruction.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -16,7 +19,7 @@ pub enum ClientError {
     #[error("the agent answered {}: {}", .0.code().as_str(), .0.message())]
     Adcp(AdcpError),
 
-    /// The agent refused the call with an error of A2A's own.
+    /// The agent refused the call with an error of A2A's own, or over MCP of JSON-RPC's.
     #[error("the agent refused the call: {0}")]
     A2a(A2aError),
 
@@ -32,7 +35,7 @@ pub enum ClientError {
     #[error("there is no response yet: {id} is {status}")]
     #[non_exhaustive]
     Unfinished {
-        /// `submitted`, `input-required` or `auth-required`.
+        /// `submitted`, `working`, `input-required` or `auth-required`.
         status: &'static str,
         /// The AdCP `task_id` of submitted work, else the id of the A2A Task.
         id: String,
@@ -71,7 +74,7 @@ pub enum ClientError {
         response: Box<serde_json::Value>,
     },
 
-    /// The agent's answer breaks A2A or the profile.
+    /// The agent's answer breaks A2A, MCP or the profile, or is not to what was asked.
     #[error("the agent broke the protocol: {0}")]
     Protocol(String),
 
@@ -130,6 +133,14 @@ pub enum ClientError {
     /// The client was given a setting or an argument that it can't use.
     #[error("{0}")]
     Usage(String),
+
+    /// The answer would take more than this many bytes of memory once it is parsed.
+    #[error("the agent's answer has too many values: parsed, it would take more than the limit of {0} bytes of memory")]
+    TooManyValues(usize),
+
+    /// The source of tokens has failed, so nothing was sent.
+    #[error("could not get a token")]
+    Token(#[source] BoxError),
 }
 
 impl ClientError {
@@ -141,12 +152,23 @@ impl ClientError {
         }
     }
 
+    /// Whether the agent wants credentials, or other ones.
+    #[doc(hidden)]
+    pub fn lacks_credentials(&self) -> bool {
+        match self {
+            Self::Adcp(error) => error.code().as_str().starts_with("AUTH_"),
+            Self::A2a(error) => error.reason.starts_with("AUTH_"),
+            Self::Http { status, .. } => matches!(status, 401 | 403),
+            _ => matches!(self, Self::Signature(_)),
+        }
+    }
+
     pub(crate) fn violation(violation: Violation) -> Self {
         Self::Protocol(violation.to_string())
     }
 
     pub(crate) fn is_a2a(&self, kind: adcp_a2a_wire::ErrorKind) -> bool {
-        matches!(self, Self::A2a(error) if error.code == kind.code())
+        matches!(self, Self::A2a(error) if error.code == kind.code() && error.reason != UNKNOWN_REASON)
     }
 }
 
@@ -161,4 +183,9 @@ pub struct A2aError {
     pub reason: String,
     /// The agent's explanation.
     pub message: String,
+}
+
+/// The start of a value that the agent has sent, for a message.
+pub(crate) fn excerpt(value: &serde_json::Value) -> String {
+    format!("{:.200}", value.to_string())
 }

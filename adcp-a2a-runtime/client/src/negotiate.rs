@@ -1,76 +1,27 @@
-//! Settles the AdCP release, and learns whether the agent honours idempotency keys.
-
-use std::time::Duration;
+//! Asks for an agent's capabilities, and settles the terms by them.
 
 use adcp_types::Release;
+use adcp_types::validation::{Issue, Kind};
 use serde_json::{Value, json};
 
+use crate::a2a::exchange::Thread;
 use crate::answer::Answer;
-use crate::client::Connection;
-use crate::exchange::Thread;
-use crate::{ClientError, request};
+use crate::connection::Connection;
+use crate::contract::{CAPABILITIES, Checked, Contract};
+use crate::error::ClientError;
+use crate::terms::Stamp;
 
-/// What client and agent have agreed on.
-#[derive(Debug)]
-pub(crate) struct Terms {
-    pub(crate) release: Release,
-    /// The release as the agent lists it, which may be with a prerelease.
-    pub(crate) version: String,
-    /// How long the agent remembers a key, if it does.
-    pub(crate) replay_ttl: Option<Duration>,
-    pub(crate) capabilities: Value,
-}
-
-impl Terms {
-    pub(crate) fn proposed(release: Release) -> Self {
-        Self {
-            release,
-            version: release.as_str().to_owned(),
-            replay_ttl: None,
-            capabilities: Value::Null,
-        }
-    }
-
-    /// Takes the latest of the agent's versions that the client has, or the pinned one.
-    fn choose(&mut self, offered: &[Value], pin: Option<Release>) -> Result<(), ClientError> {
-        let versions = || offered.iter().filter_map(Value::as_str);
-        let (release, version) = versions()
-            .filter_map(|version| Some((release_named(version)?, version)))
-            .filter(|(release, _)| pin.is_none_or(|pin| pin == *release))
-            .max_by_key(|(release, version)| (*release, *version == release.as_str()))
-            .ok_or_else(|| {
-                let theirs = versions().collect::<Vec<_>>().join(", ");
-                let ours = Release::ALL.iter().map(|release| release.as_str());
-                ClientError::Version(match pin {
-                    Some(pin) => format!("the agent serves {theirs}, and the client is pinned to {pin}"),
-                    None => format!(
-                        "the agent serves {theirs}, and the client has {} (the features adcp-3-0 and adcp-3-1 add older ones)",
-                        ours.collect::<Vec<_>>().join(", "),
-                    ),
-                })
-            })?;
-        self.release = release;
-        self.version = version.to_owned();
-        Ok(())
-    }
-}
-
-/// The release that an `adcp_version` names. A prerelease counts as its release.
-pub(crate) fn release_named(version: &str) -> Option<Release> {
-    let number = version
-        .split_once('-')
-        .map_or(version, |(number, _)| number);
-    Release::ALL
-        .iter()
-        .copied()
-        .find(|release| release.as_str() == number)
-}
-
+/// Gives the capabilities. With `tolerates_flaws`, flawed or missing ones are used as far as they
+/// go, unless the agent speaks the profile.
 pub(crate) async fn negotiate(
     connection: &mut Connection,
     pin: Option<Release>,
-) -> Result<(), ClientError> {
-    let capabilities = match ask(connection).await {
+    tolerates_flaws: bool,
+) -> Result<Checked, ClientError> {
+    let is_strict = !tolerates_flaws || connection.is_profile();
+    let card = &connection.card;
+    let is_unlisted = card.skills().next().is_some() && !card.has_skill(CAPABILITIES);
+    let mut capabilities = match ask(connection).await {
         Err(ClientError::Adcp(error)) if error.code().as_str() == "VERSION_UNSUPPORTED" => {
             let details = error
                 .details()
@@ -78,43 +29,45 @@ pub(crate) async fn negotiate(
             let Some(Value::Array(offered)) = details else {
                 return Err(ClientError::Adcp(error));
             };
-            connection.terms.choose(offered, pin)?;
+            connection.terms.choose(offered, pin, Stamp::Release)?;
             ask(connection).await?
+        }
+        Err(error @ (ClientError::Adcp(_) | ClientError::A2a(_) | ClientError::Failed(_)))
+            if !is_strict && is_unlisted && !error.lacks_credentials() =>
+        {
+            let message = format!("the agent has no {CAPABILITIES} ({error})");
+            Checked {
+                issues: vec![Issue::new("required", message)],
+                ..Checked::new(contract(connection), json!({}))
+            }
         }
         answer => answer?,
     };
 
-    let terms = &mut connection.terms;
-    let adcp = &capabilities["adcp"];
-    let mut majors = adcp["major_versions"].as_array().into_iter().flatten();
-    match (&adcp["supported_versions"], &capabilities["adcp_version"]) {
-        (Value::Array(offered), _) => terms.choose(offered, pin)?,
-        (_, served @ Value::String(_)) => terms.choose(std::slice::from_ref(served), pin)?,
-        _ if majors.any(|major| major.as_f64() == Some(request::MAJOR_VERSION.into())) => {}
-        _ => {
-            let message = format!(
-                "the agent serves the major versions {}",
-                adcp["major_versions"]
-            );
-            return Err(ClientError::Version(message));
-        }
+    let settled = connection.terms.settle(&capabilities.json, pin);
+    // They were checked before the agent's release was known.
+    if !capabilities.issues.is_empty() && capabilities.json != json!({}) {
+        capabilities = contract(connection).check(Kind::Response, capabilities.json)?;
     }
-    let idempotency = &adcp["idempotency"];
-    terms.replay_ttl = idempotency["replay_ttl_seconds"]
-        .as_f64()
-        .filter(|_| idempotency["supported"] == true)
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    terms.capabilities = capabilities;
-    Ok(())
+    if is_strict {
+        capabilities = capabilities.flawless()?;
+    }
+    settled.map(|()| capabilities)
 }
 
-async fn ask(connection: &Connection) -> Result<Value, ClientError> {
-    let request = request::prepare(connection, "get_adcp_capabilities", json!({}))?;
+fn contract(connection: &Connection) -> Contract {
+    Contract {
+        keeps_flaws: true,
+        ..connection.terms.contract(CAPABILITIES, false)
+    }
+}
+
+async fn ask(connection: &Connection) -> Result<Checked, ClientError> {
+    let request = connection.prepare(contract(connection), json!({}))?;
     match connection.invoke(&request, Thread::default(), None).await? {
-        (_, Answer::Done(response)) => Ok(response.json),
-        (task, _) => Err(ClientError::Protocol(format!(
-            "get_adcp_capabilities left its Task in {}",
-            task.status.state.as_str()
+        Answer::Done(response) => Ok(response),
+        _ => Err(ClientError::Protocol(format!(
+            "it did not finish {CAPABILITIES}"
         ))),
     }
 }

@@ -1,17 +1,22 @@
 //! What pairs a request with its response.
 
 use adcp_types::{Payload, Task};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::ClientError;
-use crate::answer::Checked;
+use crate::contract::{Checked, first_release};
+use crate::error::ClientError;
+use crate::older::upgrade_from_3_0;
 
-/// What a call does: a marker from `types::tasks`, or [`Untyped`]. It can't be implemented elsewhere.
+/// What a call does: a marker from `types::tasks`, [`Untyped`], or either inside
+/// [`Salvaging`](crate::Salvaging). It can't be implemented elsewhere.
 pub trait Operation: 'static {
     /// What is sent.
     type Request;
     /// What a finished call gives.
     type Response;
+
+    #[doc(hidden)]
+    const SALVAGES: bool = false;
 
     #[doc(hidden)]
     fn encode(request: Self::Request) -> Value;
@@ -47,8 +52,8 @@ impl<T: Task> Operation for T {
         request.to_json()
     }
 
-    fn decode(Checked { contract, mut json }: Checked) -> Result<T::Response, ClientError> {
-        if contract.release.as_str() == "3.0" {
+    fn decode(Checked { contract, mut json, .. }: Checked) -> Result<T::Response, ClientError> {
+        if Some(contract.release) == first_release() {
             upgrade_from_3_0(&contract.task, &mut json);
         }
         T::Response::from_json(&json).map_err(|issue| ClientError::InvalidResponse {
@@ -56,31 +61,5 @@ impl<T: Task> Operation for T {
             issues: issue.into(),
             response: Box::new(json),
         })
-    }
-}
-
-/// Respells a response of 3.0 for the types of the latest release. In 3.0 `status` was each task's
-/// own member, and the envelope took the name later.
-fn upgrade_from_3_0(task: &str, response: &mut Value) {
-    let Some(members) = response.as_object_mut() else {
-        return;
-    };
-    let renamed = match task {
-        "acquire_rights" => Some("rights_status"),
-        "check_governance" => Some("verdict"),
-        "create_media_buy" | "update_media_buy" => Some("media_buy_status"),
-        "report_plan_outcome" => Some("outcome_state"),
-        _ => None,
-    };
-    if let Some(name) = renamed
-        && let Some(status) = members.remove("status")
-    {
-        members.entry(name).or_insert(status);
-    }
-    members.entry("status").or_insert(json!("completed"));
-    if task == "create_media_buy" {
-        // Optional in 3.0. A buy that was just made is at its first revision.
-        members.entry("confirmed_at").or_insert(Value::Null);
-        members.entry("revision").or_insert(json!(1));
     }
 }

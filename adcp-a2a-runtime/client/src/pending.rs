@@ -1,27 +1,32 @@
-//! Submitted work, which is watched through `get_task_status`.
+//! Submitted work, which is polled until it ends.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
-use adcp_types::validation::Kind;
-use adcp_types::{AccountReference, AdcpError, Payload};
+use adcp_types::validation::{Issue, Kind};
+use adcp_types::{AccountReference, Payload};
 use serde_json::{Value, json};
 
-use crate::answer::{self, Answer};
-use crate::exchange::Thread;
-use crate::request::{self, Contract, POLL};
+use crate::answer::Handle;
+use crate::connection::Connection;
+use crate::contract::{Checked, Contract, POLL};
+use crate::error::ClientError;
+use crate::operation::Operation;
+use crate::poll::{Finding, Poll};
+use crate::progress::ProgressReport;
 use crate::retry::{Transient, poll_pauses};
-use crate::{Client, ClientError, Operation, ProgressReport};
+use crate::salvage::Salvaging;
 
 /// Work that an agent has accepted and will finish later. Dropping the handle cancels nothing.
 #[derive(Debug)]
 #[must_use = "the result of submitted work is found only by its task_id"]
 pub struct Pending<T> {
-    client: Client,
+    connection: Arc<Connection>,
     contract: Contract,
-    task_id: String,
+    handle: Handle,
     account: Option<Value>,
-    answer: Option<Value>,
+    answer: Option<Box<Checked>>,
     poll_interval: Option<Duration>,
     operation: PhantomData<fn() -> T>,
 }
@@ -37,11 +42,11 @@ pub enum Status<T: Operation> {
 }
 
 impl<T: Operation> Pending<T> {
-    pub(crate) fn new(client: &Client, contract: Contract, task_id: String) -> Self {
+    pub(crate) fn new(connection: &Arc<Connection>, contract: Contract, handle: Handle) -> Self {
         Self {
-            client: client.clone(),
+            connection: connection.clone(),
             contract,
-            task_id,
+            handle,
             account: None,
             answer: None,
             poll_interval: None,
@@ -50,22 +55,29 @@ impl<T: Operation> Pending<T> {
     }
 
     /// Keeps the Submitted answer, and the request's account if a poll can name it the same way.
-    pub(crate) fn submitted(self, answer: Value, account: Option<&Value>) -> Self {
-        let schema = self.client.contract(POLL).schema(Kind::Request);
+    pub(crate) fn submitted(self, answer: Checked, account: Option<&Value>) -> Self {
+        let schema = self.connection.terms.contract(POLL, false).schema(Kind::Request);
         let account = account.filter(|account| {
-            let poll = json!({"task_id": self.task_id, "account": account});
+            let poll = json!({"task_id": self.task_id(), "account": account});
             schema.is_some_and(|schema| schema.validate(&poll).is_ok())
         });
         Self {
             account: account.cloned(),
-            answer: Some(answer),
+            answer: Some(Box::new(answer)),
             ..self
         }
     }
 
-    /// The AdCP `task_id`. Save it to [`resume`](Client::resume) in another process.
+    /// The AdCP `task_id`, or the id of the open A2A Task of an agent that gave none. Save it to
+    /// [`resume`](crate::Client::resume) in another process.
     pub fn task_id(&self) -> &str {
-        &self.task_id
+        self.handle.id()
+    }
+
+    /// Whether the agent has left its A2A Task open in place of a Submitted answer.
+    #[doc(hidden)]
+    pub fn is_a2a_task(&self) -> bool {
+        matches!(self.handle, Handle::A2a(_))
     }
 
     /// The agent's words on accepting the work, for display.
@@ -75,7 +87,12 @@ impl<T: Operation> Pending<T> {
 
     /// The whole Submitted answer. A handle that was resumed has none.
     pub fn data(&self) -> Option<&Value> {
-        self.answer.as_ref()
+        self.answer.as_ref().map(|answer| &answer.json)
+    }
+
+    /// The flaws of the Submitted answer, which only a call that salvages lets pass.
+    pub fn issues(&self) -> &[Issue] {
+        self.answer.as_ref().map_or(&[], |answer| &answer.issues)
     }
 
     /// Names the account in each poll, as an agent may demand of a caller that has several.
@@ -90,9 +107,26 @@ impl<T: Operation> Pending<T> {
         self
     }
 
+    /// Takes flawed polls and a flawed result as [`Call::salvaging`](crate::Call::salvaging) does.
+    pub fn salvaging(mut self) -> Pending<Salvaging<T>> {
+        self.contract.keeps_flaws = !self.connection.is_profile();
+        Pending {
+            connection: self.connection,
+            contract: self.contract,
+            handle: self.handle,
+            account: self.account,
+            answer: self.answer,
+            poll_interval: self.poll_interval,
+            operation: PhantomData,
+        }
+    }
+
     /// Polls once.
     pub async fn status(&self) -> Result<Status<T>, ClientError> {
-        self.read(self.poll().await?)
+        match self.poll().await? {
+            Finding::Open(news) => Ok(Status::Open(ProgressReport::new(news))),
+            Finding::Ended(response) => T::decode(response?).map(Status::Completed),
+        }
     }
 
     /// Polls until the work has ended, for at most `timeout`. An agent that is down for a while
@@ -112,14 +146,11 @@ impl<T: Operation> Pending<T> {
             let mut pauses = poll_pauses();
             loop {
                 let mut pause = self.poll_interval.or(pauses.next()).unwrap_or_default();
-                // A failure of the poll may pass. One of the work is final, whatever its class.
                 match self.poll().await {
-                    Ok(poll) => {
+                    Ok(Finding::Ended(response)) => return response,
+                    Ok(Finding::Open(news)) => {
                         last_error = None;
-                        match self.read(poll)? {
-                            Status::Completed(response) => return Ok(response),
-                            Status::Open(progress) => on_progress(progress),
-                        }
+                        on_progress(ProgressReport::new(news));
                     }
                     Err(error) => {
                         let Some(transient) = Transient::of(&error) else {
@@ -132,81 +163,21 @@ impl<T: Operation> Pending<T> {
                 tokio::time::sleep(pause).await;
             }
         };
-        let outcome = tokio::time::timeout(timeout, polls).await;
-        outcome.unwrap_or_else(|_| {
-            Err(ClientError::Deadline {
-                task_id: self.task_id.clone(),
+        match tokio::time::timeout(timeout, polls).await {
+            Ok(response) => T::decode(response?),
+            Err(_) => Err(ClientError::Deadline {
+                task_id: self.task_id().to_owned(),
                 last_error,
-            })
-        })
-    }
-
-    async fn poll(&self) -> Result<Value, ClientError> {
-        let connection = &self.client.0;
-        let mut input = json!({"task_id": self.task_id, "include_result": true});
-        if let Some(account) = &self.account {
-            input["account"] = account.clone();
-        }
-        if self.contract.release != connection.terms.release {
-            input["adcp_version"] = json!(self.contract.release.as_str());
-        }
-        let request = request::prepare(connection, POLL, input)?;
-        match connection.invoke(&request, Thread::default(), None).await? {
-            (_, Answer::Done(poll)) => Ok(poll.json),
-            _ => Err(ClientError::Protocol(format!(
-                "{POLL} did not answer with a status"
-            ))),
+            }),
         }
     }
 
-    fn read(&self, mut poll: Value) -> Result<Status<T>, ClientError> {
-        let Self {
-            task_id, contract, ..
-        } = self;
-        let protocol = |what: String| {
-            Err(ClientError::Protocol(format!(
-                "a poll for {task_id} {what}"
-            )))
+    async fn poll(&self) -> Result<Finding, ClientError> {
+        let poll = Poll {
+            connection: &self.connection,
+            contract: &self.contract,
+            account: self.account.as_ref(),
         };
-        if poll["task_id"] != **task_id {
-            return protocol(format!("reported on {}", poll["task_id"]));
-        }
-        if poll["task_type"] != *contract.task {
-            return protocol(format!(
-                "found a {} task, not {}",
-                poll["task_type"], contract.task
-            ));
-        }
-        let result = poll["result"].take();
-        let failure = || {
-            let error = answer::adcp_error(&result)
-                .or_else(|| answer::adcp_error(&poll))
-                .or_else(|| AdcpError::from_json(&poll["error"]));
-            let message = poll["message"]
-                .as_str()
-                .unwrap_or("the agent gave no reason");
-            error.map_or_else(
-                || ClientError::Failed(message.to_owned()),
-                ClientError::Adcp,
-            )
-        };
-        match poll["status"].as_str().unwrap_or_default() {
-            "canceled" => Err(ClientError::Canceled),
-            "failed" => Err(failure()),
-            // Some tasks have a typed rejection, which is a response like any other.
-            "rejected" if result["status"] != "rejected" => Err(failure()),
-            "completed" if !result.is_object() => {
-                protocol("is completed, but has no result".into())
-            }
-            status @ ("completed" | "rejected") => {
-                match answer::of_payload(contract, result.clone()) {
-                    Ok(Answer::Done(response)) => T::decode(response).map(Status::Completed),
-                    Ok(_) => protocol(format!("is {status}, but its result is not")),
-                    Err(_) if status == "rejected" => Err(failure()),
-                    Err(error) => Err(error),
-                }
-            }
-            _ => Ok(Status::Open(ProgressReport::of_poll(&poll))),
-        }
+        poll.look(&self.handle).await
     }
 }

@@ -3,8 +3,9 @@
 use adcp_a2a_wire::{self as wire, AuthenticationInfo, ListPushConfigsResponse, Method};
 use serde_json::json;
 
-use crate::channel::read;
-use crate::{Client, ClientError};
+use crate::a2a::channel::read;
+use crate::client::Client;
+use crate::error::ClientError;
 
 /// An agent whose list goes on past this many pages is taken to be looping.
 const MAX_PAGES: usize = 100;
@@ -64,8 +65,7 @@ impl Client {
         let mut params = json!(config.0);
         params["taskId"] = json!(a2a_task_id);
         read(
-            self.0
-                .channel
+            self.connection.a2a()?.channel
                 .call(Method::CreatePushConfig, params)
                 .await?,
         )
@@ -79,7 +79,7 @@ impl Client {
         id: &str,
     ) -> Result<PushConfig, ClientError> {
         let params = json!({"taskId": a2a_task_id, "id": id});
-        read(self.0.fetch(Method::GetPushConfig, params).await?).map(PushConfig)
+        read(self.connection.a2a()?.fetch(Method::GetPushConfig, params).await?).map(PushConfig)
     }
 
     /// Lists the push configs of an A2A Task.
@@ -88,8 +88,7 @@ impl Client {
         let mut configs = Vec::new();
         for _ in 0..MAX_PAGES {
             let page: ListPushConfigsResponse = read(
-                self.0
-                    .fetch(Method::ListPushConfigs, params.clone())
+                self.connection.a2a()?.fetch(Method::ListPushConfigs, params.clone())
                     .await?,
             )?;
             configs.extend(page.configs.into_iter().map(PushConfig));
@@ -106,8 +105,7 @@ impl Client {
     /// Deletes a push config. Deleting one twice is harmless.
     pub async fn delete_push_config(&self, a2a_task_id: &str, id: &str) -> Result<(), ClientError> {
         let params = json!({"taskId": a2a_task_id, "id": id});
-        self.0
-            .fetch(Method::DeletePushConfig, params)
+        self.connection.a2a()?.fetch(Method::DeletePushConfig, params)
             .await
             .map(drop)
     }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use adcp_a2a_wire::ErrorKind;
+use adcp_a2a_wire::{Backoff, ErrorKind};
 use adcp_types::Recovery;
 use tokio::time::Instant;
 
-use crate::ClientError;
+use crate::error::ClientError;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 
@@ -73,6 +73,21 @@ impl RetryPolicy {
             may_have_run: false,
         }
     }
+
+    /// Tries a read until it succeeds or the tries are used up.
+    pub(crate) async fn read<T, F>(self, attempt: impl Fn() -> F) -> Result<T, ClientError>
+    where
+        F: Future<Output = Result<T, ClientError>>,
+    {
+        let mut tries = self.begin(true);
+        loop {
+            let error = match attempt().await {
+                Ok(result) => return Ok(result),
+                Err(error) => error,
+            };
+            tries.pause_after(error).await?;
+        }
+    }
 }
 
 pub(crate) struct Tries {
@@ -88,8 +103,8 @@ impl Tries {
     pub(crate) async fn pause_after(&mut self, error: ClientError) -> Result<(), ClientError> {
         let Some(pause) = self.pause(&error) else {
             return Err(match error {
-                // That error promises that nothing was sent.
-                ClientError::Connect { .. } if self.may_have_run => {
+                // These errors promise that nothing was sent.
+                ClientError::Connect { .. } | ClientError::Token(_) if self.may_have_run => {
                     ClientError::Interrupted(error.into())
                 }
                 error => error,
@@ -103,14 +118,11 @@ impl Tries {
         self.failures += 1;
         let transient = Transient::of(error)?;
         self.may_have_run |= transient.may_have_run;
-        let doubled = self
-            .policy
-            .first_pause
-            .saturating_mul(2_u32.saturating_pow(self.failures - 1));
-        let jitter = 0.75 + 0.5 * f64::from(uuid::Uuid::new_v4().as_bytes()[0]) / 255.0;
+        let backoff = Backoff::around(self.policy.first_pause, LONGEST_BACKOFF);
+        let random = uuid::Uuid::new_v4().as_bytes()[0];
         let pause = transient
             .retry_after
-            .unwrap_or(doubled.min(LONGEST_BACKOFF).mul_f64(jitter));
+            .unwrap_or(backoff.pause(self.failures, random));
         let is_due = self.failures < self.policy.tries
             && (self.repeatable || !transient.may_have_run)
             && self.started.elapsed() + pause <= self.policy.budget;
@@ -137,6 +149,7 @@ impl Transient {
                 ..
             } => (*status != 429, *retry_after),
             ClientError::Connect { .. } => (false, None),
+            ClientError::Token(cause) => (false, Self::of(cause.downcast_ref()?)?.retry_after),
             ClientError::Interrupted(_) | ClientError::Timeout(_) => (true, None),
             _ if error.is_a2a(ErrorKind::RateLimited) => (false, None),
             _ if error.is_a2a(ErrorKind::Internal) || error.is_a2a(ErrorKind::Unavailable) => {

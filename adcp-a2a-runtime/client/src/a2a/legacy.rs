@@ -3,8 +3,8 @@
 use adcp_a2a_wire::{JSONRPC_BINDING, Method, TaskState, is_version};
 use serde_json::{Value, json};
 
-use crate::card::{Interface, web_url};
-use crate::{Binding, ClientError};
+use crate::error::ClientError;
+use crate::interface::{Binding, Interface, Protocol, web_url};
 
 pub(crate) const VERSION: &str = "0.3";
 pub(crate) const CARD_PATH: &str = "/.well-known/agent.json";
@@ -28,7 +28,7 @@ pub(crate) fn interface(card: &Value) -> Option<Interface> {
         url: web_url(entry["url"].as_str()?)?,
         binding: Binding::JsonRpc,
         tenant: None,
-        is_legacy: true,
+        protocol: Protocol::A2a0_3,
     })
 }
 
@@ -47,24 +47,25 @@ pub(crate) fn request(method: Method, params: &mut Value) -> Result<&'static str
     params["configuration"] =
         json!({"blocking": params["configuration"]["returnImmediately"] != true});
     let message = &mut params["message"];
-    let mut invocation = message["parts"][0]["data"].take();
-    let data =
-        json!({"skill": invocation["skill"].take(), "parameters": invocation["input"].take()});
-    message["parts"] = json!([{"kind": "data", "data": data}]);
+    message["parts"][0]["kind"] = json!("data");
     message["kind"] = json!("message");
     message["role"] = json!("user");
     Ok(name)
 }
 
-/// Wraps a result or an event as A2A 1.0 does.
+/// Wraps a result or an event as A2A 1.0 does, unless it is wrapped.
 pub(crate) fn wrap(result: Value) -> Value {
+    let is_wrapped = result.get("status").is_none() && result.get("parts").is_none();
     let wrapper = match result["kind"].as_str() {
+        None if is_wrapped => return result,
+        None if result.get("parts").is_some() => "message",
         Some("message") => "message",
         Some("status-update") => "statusUpdate",
         Some("artifact-update") => "artifactUpdate",
         _ => "task",
     };
-    json!({wrapper: result})
+    // `json!` would copy the result.
+    Value::from_iter([(wrapper, result)])
 }
 
 /// Respells a Task or an update, of either version, for the reader of A2A 1.0. AdCP's extraction

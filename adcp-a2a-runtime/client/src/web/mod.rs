@@ -1,0 +1,9 @@
+//! HTTP, and the JSON-RPC frames that A2A and MCP share.
+
+pub(crate) mod carrier;
+pub(crate) mod frame;
+#[cfg(feature = "oauth")]
+pub(crate) mod oauth;
+pub(crate) mod reply;
+pub(crate) mod token;
+pub(crate) mod transport;
