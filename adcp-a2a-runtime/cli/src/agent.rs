@@ -7,12 +7,13 @@ use adcp_a2a_client::{Client, ClientBuilder};
 use adcp_a2a_security::SigningKey;
 use adcp_types::Release;
 
+use crate::credentials::Credentials;
 use crate::failure::Failure;
 use crate::input::{self, Input};
 
 #[derive(clap::Args)]
 pub(crate) struct Agent {
-    /// The agent's base URL, under which its card lies
+    /// The agent's base URL, under which its card lies, or its MCP endpoint
     pub(crate) url: String,
 
     /// Give up on the agent after this long [default: 120 for a call, 30 otherwise, no end for --wait]
@@ -30,6 +31,9 @@ pub(crate) struct Agent {
     /// The id under which the agent knows that key
     #[arg(long, value_name = "ID", requires = "signing_key")]
     key_id: Option<String>,
+
+    #[command(flatten)]
+    credentials: Credentials,
 }
 
 impl Agent {
@@ -38,6 +42,7 @@ impl Agent {
         if let Some(token) = token {
             builder = builder.token(token);
         }
+        builder = self.credentials.apply(builder)?;
         if let Some(timeout) = self.timeout {
             builder = builder.timeout(timeout);
         }

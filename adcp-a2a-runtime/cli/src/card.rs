@@ -1,6 +1,7 @@
 //! `adcp-a2a card`.
 
-use adcp_a2a_client::__private::fetch_card;
+use adcp_a2a_client::__private::{declares_profile, fetch_card, offers_a2a_0_3};
+use adcp_a2a_client::ClientError;
 use adcp_a2a_wire::profile::card_violations;
 use serde_json::Value;
 
@@ -19,18 +20,33 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, token: Option<&str>, output: Output) -> Result<Exit, Failure> {
-    let card = fetch_card(&args.agent.builder(token)?.transport()?, args.a2a_0_3).await?;
+    let builder = args.agent.builder(token)?.any_transport();
+    let card = match fetch_card(&builder.transport()?, args.a2a_0_3).await {
+        Ok(card) => card,
+        Err(ClientError::Card(_) | ClientError::Http { .. }) if !args.a2a_0_3 => {
+            let (card, protocol) = builder.find_card().await?;
+            output.either(card.as_json(), &describe(card.as_json()))?;
+            note(&format!("the agent speaks {protocol}"));
+            return Ok(Exit::Success);
+        }
+        Err(error) => return Err(error.into()),
+    };
     output.either(&card, &describe(&card))?;
-    let violations = card_violations(&card);
+    let mut violations = card_violations(&card);
+    violations.retain(|violation| violation.label != "extension_not_required");
     if args.a2a_0_3 || violations.is_empty() {
+        return Ok(Exit::Success);
+    }
+    if !declares_profile(&card) && offers_a2a_0_3(&card) {
+        note("the agent speaks A2A without the AdCP profile");
         return Ok(Exit::Success);
     }
     note("error: this card breaks the AdCP profile of A2A 1.0");
     violations
         .iter()
         .for_each(|violation| note(&format!("  {violation}")));
-    if card["url"].is_string() {
-        note("hint: the agent seems to speak A2A 0.3; add --a2a-0-3");
+    if !declares_profile(&card) {
+        note("hint: `adcp-a2a call` reaches an agent without the profile all the same");
     }
     Ok(Exit::No)
 }
@@ -43,12 +59,10 @@ fn describe(card: &Value) -> String {
         text(&card["description"]),
         "\nInterfaces".to_owned(),
     ];
-    let interface = |binding, entry: &Value| {
-        format!(
-            "  {binding:<9}  A2A {}  {}",
-            text(&entry["protocolVersion"]),
-            text(&entry["url"])
-        )
+    let interface = |binding: String, entry: &Value| {
+        let version = entry["protocolVersion"].as_str().map(plain);
+        let version = version.map(|it| format!("A2A {it}  ")).unwrap_or_default();
+        format!("  {binding:<9}  {version}{}", text(&entry["url"]))
     };
     lines
         .extend(items("supportedInterfaces").map(|it| interface(text(&it["protocolBinding"]), it)));

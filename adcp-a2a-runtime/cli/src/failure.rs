@@ -1,5 +1,7 @@
 //! Why a command has failed, what to do about it, and the exit code that says so.
 
+use std::fmt::{Debug, Display};
+
 use adcp_a2a_client::ClientError;
 use adcp_types::validation::Issue;
 use serde_json::{Value, json};
@@ -22,8 +24,15 @@ pub(crate) struct Failure {
     issues: Vec<Issue>,
     hints: Vec<String>,
     /// The agent's own error, which is the call's result.
-    adcp_error: Option<Value>,
+    adcp_error: Option<Box<Value>>,
+    /// What the agent has answered all the same.
+    response: Option<Box<dyn Response>>,
 }
+
+/// JSON, which `{:#}` indents.
+pub(crate) trait Response: Debug + Display + Send + 'static {}
+
+impl<T: Debug + Display + Send + 'static> Response for T {}
 
 impl Failure {
     pub(crate) fn new(exit: Exit, message: impl Into<String>) -> Self {
@@ -33,11 +42,33 @@ impl Failure {
             issues: Vec::new(),
             hints: Vec::new(),
             adcp_error: None,
+            response: None,
         }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::new(Exit::Usage, message)
+    }
+
+    pub(crate) fn invalid_response(task: &str, issues: Vec<Issue>) -> Self {
+        Self {
+            issues,
+            ..Self::new(Exit::Unusable, format!("the agent's {task} response is invalid"))
+        }
+    }
+
+    /// A flawed answer that is printed whole. A buy that it reports was made, flaws or not.
+    pub(crate) fn flawed(task: &str, issues: Vec<Issue>, response: Value) -> Self {
+        let mut failure = Self::invalid_response(task, issues);
+        if let (Some(id), "create_media_buy") = (response["media_buy_id"].as_str(), task) {
+            failure = failure.with_hint(format!("the buy was made, as {id}; do not send it again"));
+        }
+        failure.with_response(response)
+    }
+
+    pub(crate) fn with_response(mut self, response: impl Response) -> Self {
+        self.response = Some(Box::new(response));
+        self
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
@@ -55,11 +86,18 @@ impl Failure {
             });
         }
         if let Some(error) = &self.adcp_error {
-            json["adcp_error"] = error.clone();
+            json["adcp_error"] = Value::clone(error);
         }
-        if output.json || self.adcp_error.is_some() {
-            let _ = output.value(&json);
-        }
+        let _ = match &self.response {
+            Some(response) if output.json => {
+                let text = json.to_string();
+                let members = &text[..text.len() - 1];
+                output.value(&format_args!("{members},\"response\":{response}}}"))
+            }
+            Some(response) => output.value(response),
+            None if output.json || self.adcp_error.is_some() => output.value(&json),
+            None => Ok(()),
+        };
         note(&format!("error: {}", self.message));
         self.issues
             .iter()
@@ -91,15 +129,6 @@ pub(crate) fn explain(error: &dyn std::error::Error) -> String {
         .join(": ")
 }
 
-pub(crate) fn lacks_credentials(error: &ClientError) -> bool {
-    match error {
-        ClientError::Adcp(error) => error.code().as_str().starts_with("AUTH_"),
-        ClientError::A2a(error) => error.reason.starts_with("AUTH_"),
-        ClientError::Http { status, .. } => matches!(status, 401 | 403),
-        _ => matches!(error, ClientError::Signature(_)),
-    }
-}
-
 impl From<ClientError> for Failure {
     fn from(error: ClientError) -> Self {
         let exit = match &error {
@@ -111,21 +140,23 @@ impl From<ClientError> for Failure {
             | ClientError::Canceled
             | ClientError::InvalidRequest { .. }
             | ClientError::NoIdempotency(_) => Exit::No,
-            error if lacks_credentials(error) => Exit::No,
+            error if error.lacks_credentials() => Exit::No,
             _ => Exit::Unusable,
         };
         let mut failure = Self::new(exit, explain(&error));
         failure.hints.extend(hint(&error));
         match error {
-            ClientError::Adcp(error) => failure.adcp_error = Some(error.to_json()),
+            ClientError::Adcp(error) => failure.adcp_error = Some(error.to_json().into()),
             ClientError::InvalidRequest { task, issues, .. } => {
                 failure.message = format!("the {task} request is invalid, and was not sent");
                 failure.issues = issues.to_vec();
             }
-            ClientError::InvalidResponse { task, issues, .. } => {
-                failure.message = format!("the agent's {task} response is invalid");
-                failure.issues = issues.to_vec();
-            }
+            ClientError::InvalidResponse {
+                task,
+                issues,
+                response,
+                ..
+            } => return Self::flawed(&task, issues.to_vec(), *response),
             _ => {}
         }
         failure
@@ -144,7 +175,7 @@ fn hint(error: &ClientError) -> Option<String> {
         ClientError::Signature(_) => {
             "sign with --signing-key FILE, a key that the agent knows".into()
         }
-        error if lacks_credentials(error) => {
+        error if error.lacks_credentials() => {
             "give a valid token with --token, or in ADCP_TOKEN".into()
         }
         ClientError::Connect { .. } if was_refused(error) => {
@@ -157,8 +188,11 @@ fn hint(error: &ClientError) -> Option<String> {
         ClientError::Deadline { task_id, .. } => {
             format!("the work goes on; wait again with --resume {task_id}")
         }
+        ClientError::Unfinished { id, .. } => {
+            format!("the agent has the call, as the A2A Task {id}; do not send it as a new one")
+        }
         ClientError::Card(_) => {
-            "`adcp-a2a card URL` shows the card; --a2a-0-3 and --trust-origin accept more agents"
+            "`adcp-a2a card URL` shows the card; --trust-origin accepts one that names another origin"
                 .into()
         }
         ClientError::Protocol(_) => "`adcp-a2a check URL` tests the agent rule by rule".into(),

@@ -4,6 +4,7 @@ mod agent;
 mod call;
 mod card;
 mod check;
+mod credentials;
 mod failure;
 mod input;
 mod new;

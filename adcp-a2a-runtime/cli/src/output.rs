@@ -1,6 +1,7 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::io::Write;
+use std::fmt::Display;
+use std::io::{BufWriter, Write};
 
 use serde_json::Value;
 
@@ -13,12 +14,12 @@ pub(crate) struct Output {
 
 impl Output {
     /// Prints a value: on one line for a program, indented for a person.
-    pub(crate) fn value(self, value: &Value) -> Result<(), Failure> {
-        print(&if self.json {
-            value.to_string()
+    pub(crate) fn value(self, value: &(impl Display + ?Sized)) -> Result<(), Failure> {
+        if self.json {
+            print(value)
         } else {
-            format!("{value:#}")
-        })
+            print(&format_args!("{value:#}"))
+        }
     }
 
     /// Prints a result in the form that was asked for.
@@ -31,8 +32,9 @@ impl Output {
     }
 }
 
-pub(crate) fn print(line: &str) -> Result<(), Failure> {
-    match writeln!(std::io::stdout(), "{line}") {
+pub(crate) fn print(line: &(impl Display + ?Sized)) -> Result<(), Failure> {
+    let mut stdout = BufWriter::new(std::io::stdout());
+    match writeln!(stdout, "{line}").and_then(|()| stdout.flush()) {
         // A reader such as `head` may stop when it has seen enough.
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Failure::usage(
             format!("could not write the output: {error}"),

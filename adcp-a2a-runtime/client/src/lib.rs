@@ -60,7 +60,7 @@ pub use web::token::Token;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::a2a::channel::{Channel, Events};
-    pub use crate::a2a::find::fetch_card;
+    pub use crate::a2a::find::{declares_profile, fetch_card, offers_a2a_0_3};
     pub use crate::interface::Interface;
     pub use crate::request::needs_key;
     pub use crate::web::reply::Reply;

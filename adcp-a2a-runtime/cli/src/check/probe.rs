@@ -10,7 +10,7 @@ use http::HeaderMap;
 use serde_json::{Value, json};
 
 use super::rule::{Miss, broken, skipped};
-use crate::failure::{explain, lacks_credentials};
+use crate::failure::explain;
 
 pub(super) const CAPABILITIES: &str = "get_adcp_capabilities";
 /// How often a request is sent to an agent that says to slow down.
@@ -115,7 +115,7 @@ impl<'a> Probe<'a> {
     ) -> Result<Result<Value, ClientError>, Miss> {
         self.first_task()?;
         match send(&self.channel, method, params, headers).await.result {
-            Err(error) if lacks_credentials(&error) => {
+            Err(error) if error.lacks_credentials() => {
                 skipped("it needs credentials: give --token")
             }
             Err(error) if is_rate_limit(&error) => skipped("the agent's rate limit was reached"),

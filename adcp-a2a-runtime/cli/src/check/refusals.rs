@@ -10,7 +10,7 @@ use super::probe::{
     self, CAPABILITIES, Probe, capabilities_part, data_part, describe, message, task_of, unused_id,
 };
 use super::rule::{Verdict, broken, ensure, rules, skipped};
-use crate::failure::{explain, lacks_credentials};
+use crate::failure::explain;
 
 rules! {
     "activation-required" Fails "a request that does not activate the profile gets -32008" => activation_required,
@@ -321,6 +321,6 @@ async fn credentials(probe: &Probe<'_>) -> Verdict {
         .result
     {
         Ok(result) => broken(format!("without credentials, {}", describe(&result))),
-        Err(error) => ensure(lacks_credentials(&error), explain(&error)),
+        Err(error) => ensure(error.lacks_credentials(), explain(&error)),
     }
 }

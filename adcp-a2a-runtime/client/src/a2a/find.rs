@@ -106,10 +106,15 @@ pub(crate) fn choose_interface(
 }
 
 /// Whether the card promises the profile, and so is held to it.
-pub(crate) fn declares_profile(card: &Value) -> bool {
+pub fn declares_profile(card: &Value) -> bool {
     let extensions = card["capabilities"]["extensions"].as_array();
     let mut extensions = extensions.into_iter().flatten();
     extensions.any(|extension| extension["uri"] == PROFILE_URI)
+}
+
+/// Whether the card has an interface of A2A 0.3.
+pub fn offers_a2a_0_3(card: &Value) -> bool {
+    legacy::interface(card).is_some()
 }
 
 /// The interfaces that the client can speak, the best first.

@@ -1,21 +1,29 @@
 //! `adcp-a2a call`.
 
+mod pages;
+mod progress;
+
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use adcp_a2a_client::__private::needs_key;
 use adcp_a2a_client::{
-    Binding, Client, ClientError, Outcome, Pending, ProgressReport, RetryPolicy, Untyped,
+    Binding, Client, ClientError, Outcome, Pending, RetryPolicy, Salvaged, Salvaging, Untyped,
 };
-use adcp_types::Release;
+use adcp_types::validation::Issue;
+use adcp_types::{Recovery, Release};
 use serde_json::{Value, json};
 
+use self::progress::Progress;
 use crate::agent::{self, Agent};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, issue_line};
 use crate::input::Input;
 use crate::output::{Output, note};
 use crate::tasks;
+
+/// Any task, whose answer is printed even if it has flaws.
+type Task = Salvaging<Untyped>;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,6 +44,10 @@ pub(crate) struct Args {
     #[arg(long)]
     stream: bool,
 
+    /// Fetch all pages of a list, and print them as one response
+    #[arg(long, conflicts_with_all = ["resume", "continues"])]
+    all_pages: bool,
+
     /// Send nothing new, and wait for the work that was submitted under this task_id
     #[arg(long, value_name = "TASK_ID", conflicts_with_all = ["file", "continues"])]
     resume: Option<String>,
@@ -48,7 +60,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
 
-    /// Use this binding [default: the card's first]
+    /// Use this binding [default: the card's first, or else MCP]
     #[arg(long, value_enum)]
     binding: Option<BindingName>,
 
@@ -56,7 +68,7 @@ pub(crate) struct Args {
     #[arg(long, value_parser = agent::release)]
     release: Option<Release>,
 
-    /// Speak A2A 0.3, as agents on AdCP's official SDKs do
+    /// Speak A2A 0.3 [default: the best that the agent has]
     #[arg(long)]
     a2a_0_3: bool,
 
@@ -74,59 +86,84 @@ enum BindingName {
     Jsonrpc,
     #[value(alias = "rest")]
     HttpJson,
+    Mcp,
 }
 
 pub(crate) async fn run(args: Args, token: Option<&str>, output: Output) -> Result<Exit, Failure> {
     let (request, made_key) = args.request()?;
     let client = args.connect(token).await?;
-    let is_listed = client.card().has_skill(&args.task);
-    let skills = || client.card().skills().collect::<Vec<_>>().join(", ");
-    if !is_listed && adcp_schemas::task(&args.task).is_none() {
-        let failure = tasks::unknown(&args.task, client.card().skills());
-        return Err(failure.with_hint(format!("the agent's skills are {}", skills())));
-    }
-    let mut display = Display {
-        output,
-        is_on: args.stream || std::io::stderr().is_terminal(),
-        last: String::new(),
-    };
-    if let Some(task_id) = &args.resume {
-        return args
-            .await_result(&client.resume_json(&args.task, task_id), &mut display)
-            .await;
-    }
+    warn("the agent's capabilities", client.capability_issues());
+    let result = args.call(&client, request, made_key, output).await;
+    client.close().await;
+    result
+}
 
-    let outcome = args
-        .send(&client, request, &mut display)
-        .await
-        .map_err(|error| {
-            let may_have_run = match &error {
-                ClientError::Adcp(error) => error.recovery() == adcp_types::Recovery::Transient,
-                ClientError::Interrupted(_)
+fn warn(subject: &str, issues: &[Issue]) {
+    for issue in issues {
+        note(&format!("warning: in {subject}, {}", issue_line(issue)));
+    }
+}
+
+fn repeat_hint(key: String) -> String {
+    format!("the call may have run; to repeat it safely, add --idempotency-key {key}")
+}
+
+fn may_have_run(error: &ClientError) -> bool {
+    match error {
+        ClientError::Adcp(error) => error.recovery() == Recovery::Transient,
+        error => matches!(
+            error,
+            ClientError::Interrupted(_)
                 | ClientError::Timeout(_)
-                | ClientError::Http { .. } => true,
-                _ => matches!(
-                    error,
-                    ClientError::InvalidResponse { .. }
-                        | ClientError::Protocol(_)
-                        | ClientError::TooLarge(_)
-                ),
-            };
-            let failure = Failure::from(error);
-            match made_key {
-                _ if !is_listed => {
-                    failure.with_hint(format!("the agent's card lists only {}", skills()))
-                }
-                Some(key) if may_have_run => failure.with_hint(format!(
-                    "the call may have run; to repeat it safely, add --idempotency-key {key}"
-                )),
-                _ => failure,
-            }
-        })?;
-    args.conclude(outcome, &mut display).await
+                | ClientError::Http { .. }
+                | ClientError::InvalidResponse { .. }
+                | ClientError::Protocol(_)
+                | ClientError::TooLarge(_)
+                | ClientError::TooManyValues(_)
+                | ClientError::Unfinished { .. }
+        ),
+    }
 }
 
 impl Args {
+    async fn call(
+        &self,
+        client: &Client,
+        request: Value,
+        made_key: Option<String>,
+        output: Output,
+    ) -> Result<Exit, Failure> {
+        let is_listed = client.card().has_skill(&self.task);
+        let skills = || client.card().skills().collect::<Vec<_>>().join(", ");
+        if !is_listed && adcp_schemas::task(&self.task).is_none() {
+            let failure = tasks::unknown(&self.task, client.card().skills());
+            return Err(failure.with_hint(format!("the agent's skills are {}", skills())));
+        }
+        let mut display = Progress::new(output, self.stream || std::io::stderr().is_terminal());
+        if let Some(task_id) = &self.resume {
+            let pending = client.resume_json(&self.task, task_id).salvaging();
+            return self.await_result(&pending, &mut display).await;
+        }
+        if client.release() < Release::LATEST {
+            for member in client.left_out(&self.task, request.clone()) {
+                note(&format!("warning: {member} is not sent, as the agent's release lacks it"));
+            }
+        }
+        if self.all_pages {
+            let pages = client.call_json(&self.task, request).salvaging().pages();
+            return pages::run(&self.task, pages, output).await;
+        }
+        let error = match self.send(client, request, &mut display).await {
+            Ok(outcome) => return self.conclude(outcome, made_key, &mut display).await,
+            Err(error) => error,
+        };
+        let hint = match made_key.filter(|_| may_have_run(&error)) {
+            _ if !is_listed => Some(format!("the agent's card lists only {}", skills())),
+            key => key.map(repeat_hint),
+        };
+        Err(hint.into_iter().fold(error.into(), Failure::with_hint))
+    }
+
     /// The request, and its key if that was made here and would be lost with this process.
     fn request(&self) -> Result<(Value, Option<String>), Failure> {
         let mut request = match &self.file {
@@ -160,11 +197,13 @@ impl Args {
         let mut builder = self
             .agent
             .builder(token)?
+            .any_transport()
             .retry(RetryPolicy::default().with_tries(self.tries));
         if let Some(name) = self.binding {
             builder = builder.binding(match name {
                 BindingName::Jsonrpc => Binding::JsonRpc,
                 BindingName::HttpJson => Binding::HttpJson,
+                BindingName::Mcp => Binding::Mcp,
             });
         }
         if let Some(release) = self.release {
@@ -183,9 +222,9 @@ impl Args {
         &self,
         client: &Client,
         request: Value,
-        display: &mut Display,
-    ) -> Result<Outcome<Untyped>, ClientError> {
-        let mut call = client.call_json(&self.task, request);
+        display: &mut Progress,
+    ) -> Result<Outcome<Task>, ClientError> {
+        let mut call = client.call_json(&self.task, request).salvaging();
         if let Some(id) = &self.continues {
             call = call.continuing(&client.a2a_task(id).await?);
         }
@@ -197,15 +236,24 @@ impl Args {
 
     async fn conclude(
         &self,
-        outcome: Outcome<Untyped>,
-        display: &mut Display,
+        outcome: Outcome<Task>,
+        made_key: Option<String>,
+        display: &mut Progress,
     ) -> Result<Exit, Failure> {
         let output = display.output;
+        if let Outcome::Submitted(pending) = &outcome {
+            warn("the Submitted answer", pending.issues());
+        }
         let (status, id, message, data, advice) = match &outcome {
             Outcome::Submitted(pending) if self.wait => {
                 // Said at once, since the id is all that is left if the wait is cut short.
                 note(&format!("submitted as {}; waiting", pending.task_id()));
                 return self.await_result(pending, display).await;
+            }
+            Outcome::Submitted(pending) if pending.is_a2a_task() => {
+                let id = pending.task_id();
+                let advice = format!("the agent has the call, and is not done; wait with --resume {id}");
+                ("submitted", id, pending.message(), pending.data(), advice)
             }
             Outcome::Submitted(pending) => {
                 output.value(pending.data().unwrap_or(&Value::Null))?;
@@ -216,10 +264,10 @@ impl Args {
                 return Ok(Exit::Success);
             }
             Outcome::InputRequired(ask) => {
-                let advice = format!(
-                    "the agent asks for input; send the whole request again with --continue {}",
-                    ask.a2a_task_id()
-                );
+                let mut advice = "the agent asks for input; send the whole request again".to_owned();
+                if !ask.a2a_task_id().is_empty() {
+                    advice += &format!(" with --continue {}", ask.a2a_task_id());
+                }
                 (
                     "input-required",
                     ask.a2a_task_id(),
@@ -238,11 +286,17 @@ impl Args {
                     advice,
                 )
             }
-            _ => return output.value(&outcome.completed()?).map(|()| Exit::Success),
+            _ => {
+                let printed = self.print(outcome.completed()?, output);
+                let hint = made_key.map(repeat_hint).into_iter();
+                return printed.map_err(|failure| hint.fold(failure, Failure::with_hint));
+            }
         };
         let mut question = data.cloned().unwrap_or_else(|| json!({}));
         question["status"] = json!(status);
-        question["a2a_task_id"] = json!(id);
+        if !id.is_empty() {
+            question["a2a_task_id"] = json!(id);
+        }
         output.value(&question)?;
         message.into_iter().chain([advice.as_str()]).for_each(note);
         Ok(Exit::Unfinished)
@@ -250,41 +304,22 @@ impl Args {
 
     async fn await_result(
         &self,
-        pending: &Pending<Untyped>,
-        display: &mut Display,
+        pending: &Pending<Task>,
+        display: &mut Progress,
     ) -> Result<Exit, Failure> {
         let timeout = self.agent.timeout.unwrap_or(Duration::MAX);
         let result = pending
             .wait_with(timeout, |progress| display.show(&progress))
             .await?;
-        display.output.value(&result).map(|()| Exit::Success)
+        self.print(result, display.output)
     }
-}
 
-/// Shows progress on standard error, a line for each change.
-struct Display {
-    output: Output,
-    is_on: bool,
-    last: String,
-}
-
-impl Display {
-    fn show(&mut self, progress: &ProgressReport<Untyped>) {
-        let line = if self.output.json {
-            json!({"status": progress.status(), "message": progress.message(), "progress": progress.data()}).to_string()
-        } else {
-            let percentage = progress.percentage().map(|it| format!("{it:.0}%"));
-            let words = [
-                Some(progress.status()),
-                percentage.as_deref(),
-                progress.current_step(),
-                progress.message(),
-            ];
-            words.into_iter().flatten().collect::<Vec<_>>().join("  ")
-        };
-        if self.is_on && line != self.last {
-            note(&line);
-            self.last = line;
+    fn print(&self, answer: Salvaged<Value>, output: Output) -> Result<Exit, Failure> {
+        warn("the agent's poll", &answer.poll_issues);
+        if let Some(response) = answer.response.filter(|_| answer.issues.is_empty()) {
+            return output.value(&response).map(|()| Exit::Success);
         }
+        let whole = serde_json::from_str(answer.raw.get()).unwrap_or_default();
+        Err(Failure::flawed(&self.task, answer.issues, whole))
     }
 }
