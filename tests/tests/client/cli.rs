@@ -6,9 +6,7 @@ use crate::mock::{
     Mock, completed, cut_off, failed, poll, result, status, stream, task, unfinished,
 };
 use crate::submitted::slow_seller;
-use crate::support::{bought, cli, no_products, order, program, run, submitted};
-
-const WHOLESALE: &str = r#"{"buying_mode":"wholesale"}"#;
+use crate::support::{WHOLESALE, bought, cli, closed_port, no_products, order, program, run, submitted};
 
 /// The handler of every task, as `adcp-a2a tasks TASK` prints it, in one agent.
 mod pasted {
@@ -62,10 +60,7 @@ async fn card_says_what_is_wrong() {
         .says("could not connect");
     assert!(!not_tls.stderr.contains("running"), "{}", not_tls.stderr);
 
-    // Bound, so that nobody else has the port, but not listening.
-    let closed = tokio::net::TcpSocket::new_v4().unwrap();
-    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let url = format!("http://{}", closed.local_addr().unwrap());
+    let (_socket, url) = closed_port();
     let ran = cli(&["--json", "card", &url], "")
         .await
         .exits(3)

@@ -1,17 +1,24 @@
 //! The client, the command line, and the examples that use them.
 
+mod adagents;
+mod answers;
 mod calls;
 mod check;
 mod cli;
 mod discovery;
 mod examples;
+mod flaws;
 mod in_process;
 mod interop;
+mod mcp;
 mod mock;
 mod new;
+mod other_sellers;
+mod pages;
 mod retries;
 mod streams;
 mod submitted;
 mod support;
+mod tokens;
 mod validate;
 mod vectors;

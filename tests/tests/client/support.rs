@@ -11,6 +11,16 @@ use tokio::io::AsyncWriteExt;
 /// A deadline that only a fault reaches.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
+pub(crate) const WHOLESALE: &str = r#"{"buying_mode":"wholesale"}"#;
+
+/// The URL of a port that is bound, so that nobody else has it, but not listening.
+pub(crate) fn closed_port() -> (tokio::net::TcpSocket, String) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    (socket, url)
+}
+
 pub(crate) fn wholesale() -> GetProductsRequest {
     Payload::from_json(&json!({"buying_mode": "wholesale"})).unwrap()
 }

@@ -3,9 +3,11 @@
 use adcp_a2a_runtime::client::{ClientError, RetryPolicy};
 use adcp_a2a_runtime::types::{AdcpError, Recovery};
 use adcp_a2a_wire::{extract, profile};
+use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
-use crate::mock::{Mock, result};
+use crate::mock::{Mock, capabilities, result};
+use crate::other_sellers::on_mcp;
 use crate::support::wholesale;
 
 fn vectors(file: &str, list: &str, count: usize) -> Vec<Value> {
@@ -112,5 +114,39 @@ async fn the_client_reports_the_errors_of_the_official_a2a_vectors() {
             ClientError::Failed(_) => assert!(vector["expected_error"].is_null()),
             other => panic!("{}: {other}", vector["id"]),
         }
+    }
+}
+
+/// Calls a tool that answers with a vector's result, or with its whole JSON-RPC response. No schema
+/// applies to a custom skill, so extraction alone decides.
+async fn over_mcp(response: Value) -> Result<Value, ClientError> {
+    let agent = on_mcp(capabilities(), move |call| match response.get("error") {
+        Some(error) => axum::Json(json!({"id": call.body["id"], "error": error})).into_response(),
+        None => call.answer(response.clone()),
+    });
+    let agent = agent.await;
+    let builder = agent.builder().any_transport().retry(RetryPolicy::none());
+    builder.connect().await?.call_json("custom", json!({})).await?.completed()
+}
+
+#[tokio::test]
+#[ignore = "reads the official vectors"]
+async fn the_client_reads_the_results_of_the_official_mcp_vectors() {
+    for vector in vectors("mcp-response-extraction.json", "vectors", 16) {
+        let found = over_mcp(vector["response"].clone()).await;
+        assert_eq!(json!(found.ok()), vector["expected_data"], "{}", vector["id"]);
+    }
+}
+
+#[tokio::test]
+#[ignore = "reads the official vectors"]
+async fn the_client_reports_the_errors_of_the_official_mcp_vectors() {
+    let mut vectors = vectors("transport-error-mapping.json", "vectors", 32);
+    vectors.retain(|vector| vector["transport"] == "mcp");
+    assert_eq!(vectors.len(), 27);
+    for vector in vectors {
+        let error = over_mcp(vector["response"].clone()).await.unwrap_err();
+        let expected = AdcpError::from_json(&vector["expected_error"]);
+        assert_eq!(error.as_adcp(), expected.as_ref(), "{}", vector["id"]);
     }
 }
