@@ -5,6 +5,8 @@
 
 mod a2a;
 mod a2a_tasks;
+#[cfg(feature = "adagents")]
+mod adagents;
 mod answer;
 mod builder;
 mod call;
@@ -36,6 +38,10 @@ mod web;
 
 pub use a2a::task::A2aTask;
 pub use a2a_tasks::{A2aTaskFilter, A2aTaskPage};
+#[cfg(feature = "adagents")]
+pub use adagents::{Adagents, Grant, Publishers};
+#[cfg(feature = "adagents")]
+pub use adcp_a2a_security::AdagentsError;
 pub use adcp_a2a_wire::TaskState;
 pub use builder::ClientBuilder;
 pub use call::Call;

@@ -6,8 +6,8 @@ use adcp_a2a_wire::{
 };
 use http::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
-use url::{Host, Url};
 
+use crate::outbound::registrable_domain;
 use crate::{CanonicalUrl, FetchError, Guard, Profile, Reason};
 
 const JWKS_PATH: &str = "/.well-known/jwks.json";
@@ -150,18 +150,6 @@ fn jwks_url(brand: &Value, agent: &str) -> Result<String, Reason> {
         }
     }
     found.map(str::to_owned).ok_or(Reason::AgentNotInBrandJson)
-}
-
-/// The public suffix and one label more; or the whole host, if it has no such part.
-fn registrable_domain(url: &str) -> Option<String> {
-    let url = Url::parse(url).ok()?;
-    Some(match url.host()? {
-        Host::Domain(name) => {
-            let name = name.trim_end_matches('.');
-            psl::domain_str(name).unwrap_or(name).to_owned()
-        }
-        address => address.to_string(),
-    })
 }
 
 fn origin(url: &str) -> Option<String> {

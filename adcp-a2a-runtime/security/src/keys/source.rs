@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::discovery;
 use super::revocation::RevocationList;
+use crate::adagents::{AdagentsError, fetch_adagents};
 use crate::{FetchError, Guard, JwkSet, KeyError, Profile, Reason};
 
 /// Where to find the public keys of an agent whose signatures you accept.
@@ -17,6 +18,13 @@ pub struct KeySource {
     location: Location,
     revoked: HashSet<String>,
     revocation_list: Option<String>,
+    pin: Option<Pin>,
+}
+
+#[derive(Clone, Debug)]
+struct Pin {
+    publisher: String,
+    agent: String,
 }
 
 #[derive(Clone, Debug)]
@@ -67,11 +75,24 @@ impl KeySource {
         self
     }
 
+    /// Honours the `adagents.json` of the publisher at `domain`, for whom the agent at `agent_url`
+    /// sells. If it pins `signing_keys` for that agent, only those are accepted. If it doesn't list
+    /// the agent, or can't be read, none is. Without a file or a pin, this source's own keys count.
+    #[must_use]
+    pub fn pinned_by(mut self, domain: impl Into<String>, agent_url: impl Into<String>) -> Self {
+        self.pin = Some(Pin {
+            publisher: domain.into(),
+            agent: agent_url.into(),
+        });
+        self
+    }
+
     fn new(location: Location) -> Self {
         Self {
             location,
             revoked: HashSet::new(),
             revocation_list: None,
+            pin: None,
         }
     }
 
@@ -91,6 +112,19 @@ impl KeySource {
         guard: &Guard,
         profile: Profile,
     ) -> Result<JwkSet, Reason> {
+        if let Some(Pin { publisher, agent }) = &self.pin {
+            let pinned = match fetch_adagents(guard, publisher).await {
+                Ok(file) => file.pinned_keys(agent),
+                Err(AdagentsError::Missing(_)) => None,
+                Err(error) => {
+                    tracing::warn!(publisher, %error, "could not read a publisher's adagents.json");
+                    return Err(Reason::JwksUnavailable);
+                }
+            };
+            if let Some(jwks) = pinned {
+                return JwkSet::from_json(&jwks).map_err(|_| Reason::JwksUnavailable);
+            }
+        }
         let url = match &self.location {
             Location::Given(keys) => return Ok(keys.clone()),
             Location::Jwks { url } => url.clone(),

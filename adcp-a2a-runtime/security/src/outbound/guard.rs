@@ -139,8 +139,13 @@ impl Guard {
 
     /// Fetches a JSON document.
     pub async fn get_json(&self, url: &str) -> Result<Value, FetchError> {
+        read_json(self.get(url).await?).await
+    }
+
+    pub(super) async fn get(&self, url: &str) -> Result<reqwest::Response, FetchError> {
         let url = self.0.policy.check_url(url)?;
-        read_json(self.request(Method::GET, url).await?).await
+        let request = self.request(Method::GET, url).await?;
+        Ok(request.header(ACCEPT, "application/json").send().await?)
     }
 
     /// Posts a JSON document, and reads one in return.
@@ -152,13 +157,9 @@ impl Guard {
     ) -> Result<Value, FetchError> {
         let url = self.0.policy.check_url(url)?;
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        read_json(
-            self.request(Method::POST, url)
-                .await?
-                .headers(headers)
-                .body(body.to_string()),
-        )
-        .await
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
+        let request = self.request(Method::POST, url).await?.headers(headers);
+        read_json(request.body(body.to_string()).send().await?).await
     }
 
     async fn request(
@@ -208,8 +209,12 @@ impl Guard {
     }
 }
 
-async fn read_json(request: reqwest::RequestBuilder) -> Result<Value, FetchError> {
-    let mut response = request.header(ACCEPT, "application/json").send().await?;
+async fn read_json(response: reqwest::Response) -> Result<Value, FetchError> {
+    let body = read_body(response, MAX_DOCUMENT_BYTES).await?;
+    strict_json::parse(&body).ok_or(FetchError::Malformed)
+}
+
+pub(super) async fn read_body(mut response: reqwest::Response, max_bytes: usize) -> Result<Vec<u8>, FetchError> {
     if !response.status().is_success() {
         return Err(FetchError::Unreachable(format!(
             "HTTP {}",
@@ -218,14 +223,17 @@ async fn read_json(request: reqwest::RequestBuilder) -> Result<Value, FetchError
     }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_DOCUMENT_BYTES {
+        if body.len() + chunk.len() > max_bytes {
             return Err(FetchError::Malformed);
         }
         body.extend_from_slice(&chunk);
     }
     // These files are often written by hand, in editors that add a byte order mark.
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-    strict_json::parse(body).ok_or(FetchError::Malformed)
+    let mark = "\u{feff}".as_bytes();
+    if body.starts_with(mark) {
+        body.drain(..mark.len());
+    }
+    Ok(body)
 }
 
 impl fmt::Debug for Guard {

@@ -1,5 +1,6 @@
 //! Signatures, keys, tokens and the outbound guard, without a server.
 
+mod adagents;
 mod discovery;
 mod guard;
 mod jwt;
