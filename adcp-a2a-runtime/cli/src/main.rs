@@ -1,6 +1,7 @@
 //! `adcp-a2a`: calls and checks AdCP agents, validates payloads, and starts new agents.
 
 mod agent;
+mod authorized;
 mod call;
 mod card;
 mod check;
@@ -55,6 +56,8 @@ enum Command {
     Card(card::Args),
     /// Send a request to an agent, and print its response
     Call(call::Args),
+    /// Say what a publisher's adagents.json lets an agent sell
+    Authorized(authorized::Args),
     /// List AdCP's tasks, or show one with a handler to paste
     Tasks(tasks::Args),
     /// Test an agent against the AdCP profile of A2A, without changing its data
@@ -76,6 +79,7 @@ async fn main() -> ExitCode {
     let result: Result<Exit, Failure> = match cli.command {
         Command::Card(args) => card::run(args, token, output).await,
         Command::Call(args) => call::run(args, token, output).await,
+        Command::Authorized(args) => authorized::run(args, output).await,
         Command::Tasks(args) => tasks::run(args, output),
         Command::Check(args) => check::run(args, token, output).await,
         Command::Validate(args) => validate::run(args, output),

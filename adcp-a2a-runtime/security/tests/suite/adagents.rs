@@ -63,7 +63,7 @@ async fn a_name_that_leads_to_loopback_or_is_no_domain_is_refused() {
 #[tokio::test]
 #[ignore = "reads the official vectors"]
 async fn redirects_are_followed_as_the_official_vectors_say() {
-    let path = crate::vectors::shared().join("data/vectors/adagents-discovery-redirects.json");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data/vectors/adagents-discovery-redirects.json");
     let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let vectors = file["vectors"].as_array().unwrap();
     assert_eq!(vectors.len(), 12);
