@@ -27,7 +27,9 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, output: Output) -> Result<Exit, Failure> {
     let agent = args.agent_url.trim();
     if CanonicalUrl::parse(agent).is_none() {
-        return Err(Failure::usage(format!("{agent:?} is not a URL that begins with https://")));
+        return Err(Failure::usage(format!(
+            "{agent:?} is not a URL that begins with https://"
+        )));
     }
     let publishers = match args.allow_loopback {
         true => Publishers::with_loopback(),
@@ -58,14 +60,22 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<Exit, Failure> {
     });
     let json = json!({"authorized": !grants.is_empty(), "file": file.url(), "grants": listed.collect::<Vec<_>>()});
     output.either(&json, &lines.join("\n"))?;
-    Ok(if grants.is_empty() { Exit::No } else { Exit::Success })
+    Ok(if grants.is_empty() {
+        Exit::No
+    } else {
+        Exit::Success
+    })
 }
 
 fn describe(grant: &Grant<'_>) -> Vec<String> {
     let limits = grant.limits.iter();
-    let limits: String = limits.map(|(name, within)| format!(", only in the {name} {within}")).collect();
+    let limits: String = limits
+        .map(|(name, within)| format!(", only in the {name} {within}"))
+        .collect();
     let line = |property: &&serde_json::Value| {
-        let id = property["property_id"].as_str().map(|id| format!(" ({id})"));
+        let id = property["property_id"]
+            .as_str()
+            .map(|id| format!(" ({id})"));
         let name = property["name"].as_str().unwrap_or_default();
         format!("  {name}{}{limits}", id.unwrap_or_default())
     };

@@ -11,7 +11,12 @@ pub(crate) struct Credentials {
     header: Vec<String>,
 
     /// Log in by HTTP's Basic scheme, in place of a token
-    #[arg(long, value_name = "USER:PASSWORD", env = "ADCP_BASIC", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "USER:PASSWORD",
+        env = "ADCP_BASIC",
+        hide_env_values = true
+    )]
     basic: Option<String>,
 
     /// Get tokens from this URL, by OAuth's client credentials grant
@@ -55,9 +60,11 @@ impl Credentials {
             let (name, value) = split(header, ':', "--header takes 'NAME: VALUE'")?;
             builder = builder.header(name.trim(), value.trim());
         }
-        let (Some(url), Some(id), Some(secret)) =
-            (&self.oauth_token_url, &self.oauth_client_id, &self.oauth_client_secret)
-        else {
+        let (Some(url), Some(id), Some(secret)) = (
+            &self.oauth_token_url,
+            &self.oauth_client_id,
+            &self.oauth_client_secret,
+        ) else {
             return Ok(builder);
         };
         let mut client = adcp_a2a_client::ClientCredentials::new(url, id, secret.trim());

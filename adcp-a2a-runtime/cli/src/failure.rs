@@ -53,7 +53,10 @@ impl Failure {
     pub(crate) fn invalid_response(task: &str, issues: Vec<Issue>) -> Self {
         Self {
             issues,
-            ..Self::new(Exit::Unusable, format!("the agent's {task} response is invalid"))
+            ..Self::new(
+                Exit::Unusable,
+                format!("the agent's {task} response is invalid"),
+            )
         }
     }
 

@@ -62,8 +62,12 @@ impl Client {
 
     /// Lists the caller's A2A Tasks.
     pub async fn a2a_tasks(&self, filter: A2aTaskFilter) -> Result<A2aTaskPage, ClientError> {
-        let page: ListTasksResponse =
-            read(self.connection.a2a()?.fetch(Method::ListTasks, json!(filter.0)).await?)?;
+        let page: ListTasksResponse = read(
+            self.connection
+                .a2a()?
+                .fetch(Method::ListTasks, json!(filter.0))
+                .await?,
+        )?;
         let page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
         Ok(A2aTaskPage {
             tasks: page.tasks.into_iter().map(A2aTask).collect(),
@@ -87,7 +91,10 @@ impl Client {
 
     /// Fetches the card that the agent shows to authenticated callers.
     pub async fn extended_card(&self) -> Result<Card, ClientError> {
-        let card = self.connection.a2a()?.fetch(Method::GetExtendedAgentCard, json!({}))
+        let card = self
+            .connection
+            .a2a()?
+            .fetch(Method::GetExtendedAgentCard, json!({}))
             .await?;
         wire::profile::check_card(&card)
             .map_err(|violation| ClientError::Card(violation.to_string()))?;

@@ -2,14 +2,21 @@
 
 use std::sync::Arc;
 
-use adcp_a2a_security::{AdagentsError, AdagentsFile, Guard, Policy, Resolver, fetch_adagents, is_same_site};
+use adcp_a2a_security::{
+    AdagentsError, AdagentsFile, Guard, Policy, Resolver, fetch_adagents, is_same_site,
+};
 use adcp_types::Release;
 use adcp_types::validation::Schema;
 use chrono::{DateTime, Utc};
 use serde_json::{Map, Value};
 
 /// The members of an entry that confine it to a part of its properties' inventory.
-const LIMITS: [&str; 4] = ["collections", "countries", "placement_ids", "placement_tags"];
+const LIMITS: [&str; 4] = [
+    "collections",
+    "countries",
+    "placement_ids",
+    "placement_tags",
+];
 
 /// Fetches publishers' files, from public addresses over HTTPS alone. It keeps none.
 #[derive(Clone, Debug)]
@@ -43,7 +50,10 @@ impl Publishers {
         let file = fetch_adagents(&self.0, domain).await?;
         let schema = Schema::file(Release::LATEST, "adagents.json");
         match schema.map(|schema| schema.validate(&file.json)) {
-            Some(Err(issues)) => Err(AdagentsError::Invalid(format!("{} is invalid: {issues}", file.url))),
+            Some(Err(issues)) => Err(AdagentsError::Invalid(format!(
+                "{} is invalid: {issues}",
+                file.url
+            ))),
             _ => Ok(Adagents(file)),
         }
     }
@@ -81,15 +91,19 @@ impl Adagents {
     pub fn grants(&self, agent_url: &str) -> Vec<Grant<'_>> {
         let now = Utc::now();
         let entries = self.0.entries(agent_url).into_iter();
-        let grants = entries.filter(|entry| is_in_effect(entry, now)).map(|entry| Grant {
-            properties: self.properties(entry),
-            limits: LIMITS
-                .iter()
-                .filter_map(|name| Some((name.to_string(), entry.get(name)?.clone())))
-                .collect(),
-            entry,
-        });
-        grants.filter(|grant| !grant.properties.is_empty()).collect()
+        let grants = entries
+            .filter(|entry| is_in_effect(entry, now))
+            .map(|entry| Grant {
+                properties: self.properties(entry),
+                limits: LIMITS
+                    .iter()
+                    .filter_map(|name| Some((name.to_string(), entry.get(name)?.clone())))
+                    .collect(),
+                entry,
+            });
+        grants
+            .filter(|grant| !grant.properties.is_empty())
+            .collect()
     }
 
     /// The grants under which the agent may sell `property`: a `property_id`, or an identifier such
@@ -111,15 +125,25 @@ impl Adagents {
 
     fn properties<'a>(&'a self, entry: &'a Value) -> Vec<&'a Value> {
         let kind = entry["authorization_type"].as_str().unwrap_or_default();
-        let holder = if kind == "inline_properties" { entry } else { &self.0.json };
+        let holder = if kind == "inline_properties" {
+            entry
+        } else {
+            &self.0.json
+        };
         let is_ours = |domain: &Value| is_same_site(domain, &self.0.domain);
         let selectors: Vec<_> = items(&entry["publisher_properties"])
-            .filter(|it| is_ours(&it["publisher_domain"]) || items(&it["publisher_domains"]).any(is_ours))
+            .filter(|it| {
+                is_ours(&it["publisher_domain"]) || items(&it["publisher_domains"]).any(is_ours)
+            })
             .collect();
         let is_covered = |property: &&Value| match kind {
             "inline_properties" => true,
             "publisher_properties" => selectors.iter().any(|selector| {
-                selects(selector["selection_type"].as_str().unwrap_or_default(), selector, property)
+                selects(
+                    selector["selection_type"].as_str().unwrap_or_default(),
+                    selector,
+                    property,
+                )
             }),
             kind => selects(kind, entry, property),
         };
@@ -134,9 +158,18 @@ impl Adagents {
         }
         let is_site = items(&property["identifiers"]).any(is_domain);
         let within = format!(".{}", self.0.domain.trim_start_matches("www."));
-        let is_within = items(&property["identifiers"]).filter(|it| is_domain(it)).any(|it| {
-            format!(".{}", it["value"].as_str().unwrap_or_default().to_ascii_lowercase()).ends_with(&within)
-        });
+        let is_within = items(&property["identifiers"])
+            .filter(|it| is_domain(it))
+            .any(|it| {
+                format!(
+                    ".{}",
+                    it["value"]
+                        .as_str()
+                        .unwrap_or_default()
+                        .to_ascii_lowercase()
+                )
+                .ends_with(&within)
+            });
         !self.0.is_shared || !is_site || is_within
     }
 }
@@ -148,10 +181,11 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 fn selects(kind: &str, selector: &Value, property: &Value) -> bool {
     match kind {
         "all" => true,
-        "property_ids" | "by_id" => items(&selector["property_ids"]).any(|id| *id == property["property_id"]),
-        "property_tags" | "by_tag" => {
-            items(&selector["property_tags"]).any(|tag| items(&property["tags"]).any(|own| own == tag))
+        "property_ids" | "by_id" => {
+            items(&selector["property_ids"]).any(|id| *id == property["property_id"])
         }
+        "property_tags" | "by_tag" => items(&selector["property_tags"])
+            .any(|tag| items(&property["tags"]).any(|own| own == tag)),
         _ => false,
     }
 }

@@ -26,7 +26,10 @@ pub(crate) enum Handle {
     /// By the id of an A2A Task that stays open, as it may without the profile.
     A2a(String),
     /// By either.
-    Both { task_id: String, a2a_task_id: String },
+    Both {
+        task_id: String,
+        a2a_task_id: String,
+    },
 }
 
 impl Handle {
@@ -65,7 +68,10 @@ pub(crate) fn of_loose_payload(contract: &Contract, data: Value) -> Result<Answe
         (Some("auth-required"), _) => Ok(Answer::AuthRequired(pause(data))),
         (Some("working"), Some(task_id)) => {
             let handle = Handle::Adcp(task_id.to_owned());
-            Ok(Answer::Submitted(handle, Checked::new(contract.clone(), data)))
+            Ok(Answer::Submitted(
+                handle,
+                Checked::new(contract.clone(), data),
+            ))
         }
         (Some("working"), None) => Err(ClientError::Protocol(format!(
             "it is still working on {}, and gave no task_id to poll",

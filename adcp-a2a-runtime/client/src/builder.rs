@@ -227,7 +227,8 @@ impl ClientBuilder {
             terms,
             retry: self.wishes.retry,
         };
-        let capabilities = negotiate(&mut connection, self.release, self.wishes.any_transport).await?;
+        let capabilities =
+            negotiate(&mut connection, self.release, self.wishes.any_transport).await?;
         Ok(Client {
             connection: Arc::new(connection),
             capabilities: Arc::new(capabilities),
@@ -262,7 +263,9 @@ impl ClientBuilder {
         };
         let origins = self.trusted.iter().map(|url| Ok(parse_url(url)?.origin()));
         let bytes = self.max_response_bytes;
-        let memory = bytes.max(DEFAULT_RESPONSE_BYTES).saturating_mul(MEMORY_PER_BYTE);
+        let memory = bytes
+            .max(DEFAULT_RESPONSE_BYTES)
+            .saturating_mul(MEMORY_PER_BYTE);
         let mut transport = Transport {
             carrier,
             base,

@@ -53,7 +53,10 @@ impl<'a, T: Operation> Call<'a, T> {
 
     /// Streams the call, and tells `on_progress` of each update while the handler runs. Over A2A the
     /// first has the Task's id, with which to cancel. An agent that can't stream is called plainly.
-    pub fn on_progress(mut self, mut on_progress: impl FnMut(ProgressReport<T>) + Send + 'a) -> Self {
+    pub fn on_progress(
+        mut self,
+        mut on_progress: impl FnMut(ProgressReport<T>) + Send + 'a,
+    ) -> Self {
         self.watcher = Some(Box::new(move |news| on_progress(ProgressReport::new(news))));
         self
     }
@@ -115,7 +118,12 @@ impl<'a, T: Operation> Call<'a, T> {
             Start::Send(input) => {
                 let request = connection.prepare(contract, input)?;
                 let answer = connection.invoke(&request, self.thread, watcher).await?;
-                Outcome::new(connection, request.contract, request.input.get("account"), answer)
+                Outcome::new(
+                    connection,
+                    request.contract,
+                    request.input.get("account"),
+                    answer,
+                )
             }
             Start::Follow(id) => {
                 let answer = connection.a2a()?.follow(&contract, id, watcher).await?;
@@ -137,7 +145,11 @@ impl<'a, T: Operation> IntoFuture for Call<'a, T> {
 impl<T: Operation> InputRequest<T> {
     /// Continues the paused Task with a whole request, not only what has changed.
     pub fn answer(&self, request: T::Request) -> Call<'_, T> {
-        Call::new(&self.connection, &self.task, Start::Send(T::encode(request)))
-            .in_task(&self.pause.a2a_task_id, &self.pause.context_id)
+        Call::new(
+            &self.connection,
+            &self.task,
+            Start::Send(T::encode(request)),
+        )
+        .in_task(&self.pause.a2a_task_id, &self.pause.context_id)
     }
 }

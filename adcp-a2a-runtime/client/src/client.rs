@@ -61,7 +61,11 @@ impl Client {
 
     /// Follows the A2A Task that [`Call::start`] began, once the call is awaited.
     pub fn follow<T: Task>(&self, a2a_task_id: impl Into<String>) -> Call<'_, T> {
-        Call::new(&self.connection, T::INFO.name, Start::Follow(a2a_task_id.into()))
+        Call::new(
+            &self.connection,
+            T::INFO.name,
+            Start::Follow(a2a_task_id.into()),
+        )
     }
 
     /// The agent's card, as it was when the client connected.

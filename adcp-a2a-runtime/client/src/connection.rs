@@ -82,7 +82,11 @@ impl Connection {
         self.link.protocol() == Protocol::Profile
     }
 
-    pub(crate) fn prepare(&self, contract: Contract, input: Value) -> Result<Prepared, ClientError> {
+    pub(crate) fn prepare(
+        &self,
+        contract: Contract,
+        input: Value,
+    ) -> Result<Prepared, ClientError> {
         let newest = self.terms.newest;
         let is_later = contract.info().is_some() && newest.task(&contract.task).is_none();
         // Sellers of 3.0 have these two under other names.
@@ -107,8 +111,14 @@ impl Connection {
             "list_tasks" => ["tasks/list", "tasks_list"],
             _ => return None,
         };
-        let listed = [on_mcp, on_a2a].into_iter().find(|name| self.card.has_skill(name));
-        let usual = if matches!(self.link, Link::Mcp(_)) { on_mcp } else { on_a2a };
+        let listed = [on_mcp, on_a2a]
+            .into_iter()
+            .find(|name| self.card.has_skill(name));
+        let usual = if matches!(self.link, Link::Mcp(_)) {
+            on_mcp
+        } else {
+            on_a2a
+        };
         listed.or((task == POLL).then_some(usual))
     }
 
@@ -158,7 +168,11 @@ impl Connection {
     }
 
     /// Starts an invocation, and returns as soon as its A2A Task exists.
-    pub(crate) async fn start(&self, request: &Prepared, thread: &Thread) -> Result<Task, ClientError> {
+    pub(crate) async fn start(
+        &self,
+        request: &Prepared,
+        thread: &Thread,
+    ) -> Result<Task, ClientError> {
         let exchange = self.a2a()?;
         let mut tries = self.tries(request);
         loop {

@@ -29,7 +29,10 @@ pub(crate) struct Wishes {
 
 /// The profile is the best, then A2A 1.0, A2A 0.3 and MCP. A URL that names an MCP endpoint is
 /// taken at its word.
-pub(crate) async fn discover(transport: Transport, wishes: Wishes) -> Result<(Link, Card), ClientError> {
+pub(crate) async fn discover(
+    transport: Transport,
+    wishes: Wishes,
+) -> Result<(Link, Card), ClientError> {
     let is_open = wishes.any_transport && wishes.binding.is_none() && !wishes.a2a_0_3;
     if wishes.binding == Some(Binding::Mcp) {
         return over_mcp(&transport).await;
@@ -71,10 +74,12 @@ async fn over_a2a(transport: &Transport, wishes: Wishes) -> Result<(Link, Card),
         (false, true) => Accepted::Any,
         (false, false) => Accepted::Profile,
     };
-    let card = find::card_for(transport, accepted).await.map_err(|error| Miss {
-        is_final: is_down(&error),
-        error,
-    })?;
+    let card = find::card_for(transport, accepted)
+        .await
+        .map_err(|error| Miss {
+            is_final: is_down(&error),
+            error,
+        })?;
     let interface = find::choose_interface(transport, &card, wishes.binding, accepted);
     let interface = interface.map_err(|error| Miss {
         is_final: find::declares_profile(&card),
@@ -118,7 +123,11 @@ async fn over_mcp(transport: &Transport) -> Result<(Link, Card), ClientError> {
 }
 
 fn names_mcp(transport: &Transport) -> bool {
-    transport.base.path().trim_end_matches('/').ends_with(MCP_PATH)
+    transport
+        .base
+        .path()
+        .trim_end_matches('/')
+        .ends_with(MCP_PATH)
 }
 
 /// Whether a failure says nothing of what the agent speaks. Some answer 500 to an unknown path.

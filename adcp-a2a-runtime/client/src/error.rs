@@ -135,7 +135,9 @@ pub enum ClientError {
     Usage(String),
 
     /// The answer would take more than this many bytes of memory once it is parsed.
-    #[error("the agent's answer has too many values: parsed, it would take more than the limit of {0} bytes of memory")]
+    #[error(
+        "the agent's answer has too many values: parsed, it would take more than the limit of {0} bytes of memory"
+    )]
     TooManyValues(usize),
 
     /// The source of tokens has failed, so nothing was sent.

@@ -1,8 +1,6 @@
 //! The ways in which an agent can be called.
 
-use adcp_a2a_wire::{
-    A2A_VERSION, AgentInterface, HTTP_JSON_BINDING, JSONRPC_BINDING, is_version,
-};
+use adcp_a2a_wire::{A2A_VERSION, AgentInterface, HTTP_JSON_BINDING, JSONRPC_BINDING, is_version};
 use url::Url;
 
 use crate::error::ClientError;

@@ -66,12 +66,18 @@ impl Client {
         deadline: Duration,
     ) -> Vec<SellerAnswer<<R::Task as Task>::Response>> {
         let input = request.to_json();
-        let asked = sellers.into_iter().map(|seller| ask::<R::Task>(seller.into(), &input, deadline));
+        let asked = sellers
+            .into_iter()
+            .map(|seller| ask::<R::Task>(seller.into(), &input, deadline));
         join_all(asked).await
     }
 }
 
-async fn ask<T: Task>(seller: Seller, input: &Value, deadline: Duration) -> SellerAnswer<T::Response> {
+async fn ask<T: Task>(
+    seller: Seller,
+    input: &Value,
+    deadline: Duration,
+) -> SellerAnswer<T::Response> {
     let began = Instant::now();
     let left = || deadline.saturating_sub(began.elapsed());
     let late = || ClientError::Timeout(deadline);

@@ -52,7 +52,11 @@ impl<T: Task> Operation for T {
         request.to_json()
     }
 
-    fn decode(Checked { contract, mut json, .. }: Checked) -> Result<T::Response, ClientError> {
+    fn decode(
+        Checked {
+            contract, mut json, ..
+        }: Checked,
+    ) -> Result<T::Response, ClientError> {
         if Some(contract.release) == first_release() {
             upgrade_from_3_0(&contract.task, &mut json);
         }

@@ -110,8 +110,13 @@ impl<T: Operation> Operation for Positioned<T> {
 
     fn decode(checked: Checked) -> Result<Self::Response, ClientError> {
         let page = &checked.json;
-        let holder = page.get("pagination").filter(|it| it.is_object()).unwrap_or(page);
-        let cursor = ["cursor", "next_cursor"].iter().find_map(|name| holder[name].as_str());
+        let holder = page
+            .get("pagination")
+            .filter(|it| it.is_object())
+            .unwrap_or(page);
+        let cursor = ["cursor", "next_cursor"]
+            .iter()
+            .find_map(|name| holder[name].as_str());
         let cursor = cursor.filter(|cursor| !cursor.is_empty());
         let position = Position {
             has_more: holder["has_more"].as_bool().unwrap_or(cursor.is_some()),
@@ -139,8 +144,16 @@ struct Walk {
 impl Walk {
     fn new(connection: Arc<Connection>, task: String, start: Start) -> Result<Self, ClientError> {
         let contract = connection.terms.contract(&task, false);
-        let declares = |member| contract.schema(Kind::Request).is_some_and(|it| it.declares(member));
-        let is_read = |input: &Value| contract.info().is_some_and(|it| request::is_read(it, input));
+        let declares = |member| {
+            contract
+                .schema(Kind::Request)
+                .is_some_and(|it| it.declares(member))
+        };
+        let is_read = |input: &Value| {
+            contract
+                .info()
+                .is_some_and(|it| request::is_read(it, input))
+        };
         match start {
             Start::Send(input) if is_read(&input) => Ok(Self {
                 is_flat: !declares("pagination") && declares("cursor"),
@@ -218,7 +231,9 @@ impl Walk {
             Some(cursor) if !self.cursors.insert(self.hasher.hash_one(&cursor)) => {
                 "gives a cursor for the second time".to_owned()
             }
-            Some(_) if self.cursors.len() >= MAX_PAGES => format!("has more than {MAX_PAGES} pages"),
+            Some(_) if self.cursors.len() >= MAX_PAGES => {
+                format!("has more than {MAX_PAGES} pages")
+            }
             cursor => {
                 self.set_cursor(cursor);
                 for (known, now) in self.versions.iter_mut().zip(position.versions) {
@@ -229,7 +244,10 @@ impl Walk {
                 return Some(Ok(self));
             }
         };
-        Some(Err(ClientError::Protocol(format!("its list of {} {flaw}", self.task))))
+        Some(Err(ClientError::Protocol(format!(
+            "its list of {} {flaw}",
+            self.task
+        ))))
     }
 
     fn set_cursor(&mut self, cursor: Option<String>) {

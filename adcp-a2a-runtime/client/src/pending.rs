@@ -56,7 +56,11 @@ impl<T: Operation> Pending<T> {
 
     /// Keeps the Submitted answer, and the request's account if a poll can name it the same way.
     pub(crate) fn submitted(self, answer: Checked, account: Option<&Value>) -> Self {
-        let schema = self.connection.terms.contract(POLL, false).schema(Kind::Request);
+        let schema = self
+            .connection
+            .terms
+            .contract(POLL, false)
+            .schema(Kind::Request);
         let account = account.filter(|account| {
             let poll = json!({"task_id": self.task_id(), "account": account});
             schema.is_some_and(|schema| schema.validate(&poll).is_ok())

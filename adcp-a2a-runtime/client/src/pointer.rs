@@ -31,7 +31,9 @@ pub(crate) fn retain_members(json: &mut Value, wanted: &dyn Fn(&str, &Value) -> 
     match json {
         Value::Object(members) => {
             members.retain(|name, member| wanted(name, member));
-            members.values_mut().for_each(|it| retain_members(it, wanted));
+            members
+                .values_mut()
+                .for_each(|it| retain_members(it, wanted));
         }
         Value::Array(items) => items.iter_mut().for_each(|it| retain_members(it, wanted)),
         _ => {}

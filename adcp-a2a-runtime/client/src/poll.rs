@@ -63,16 +63,22 @@ impl Poll<'_> {
         if !task.status.state.is_terminal() && task.status.state != TaskState::Unspecified {
             return Ok(Ok(Finding::Open(reading::news(self.contract, &task))));
         }
-        Ok(Ok(Finding::Ended(match reading::answer(self.contract, task, false) {
-            Ok(Answer::Submitted(handle, _)) => return Ok(Err(handle.id().to_owned())),
-            Ok(Answer::Done(response)) => Ok(response),
-            Ok(_) => Err(flaw(id, "is completed, but its result is not")),
-            Err(error) => Err(error),
-        })))
+        Ok(Ok(Finding::Ended(
+            match reading::answer(self.contract, task, false) {
+                Ok(Answer::Submitted(handle, _)) => return Ok(Err(handle.id().to_owned())),
+                Ok(Answer::Done(response)) => Ok(response),
+                Ok(_) => Err(flaw(id, "is completed, but its result is not")),
+                Err(error) => Err(error),
+            },
+        )))
     }
 
     async fn by_skill(&self, task_id: &str) -> Result<Finding, ClientError> {
-        let Self { connection, contract, account } = *self;
+        let Self {
+            connection,
+            contract,
+            account,
+        } = *self;
         let mut input = json!({"task_id": task_id, "include_result": true});
         // A poll of 3.0 names no account, and may have the result in its history alone.
         if !connection.is_profile() && Some(connection.terms.newest) == first_release() {
@@ -88,14 +94,16 @@ impl Poll<'_> {
             ..connection.terms.contract(POLL, false)
         };
         let request = connection.prepare(of_poll, input)?;
-        let Answer::Done(mut poll) = connection.invoke(&request, Thread::default(), None).await? else {
+        let Answer::Done(mut poll) = connection.invoke(&request, Thread::default(), None).await?
+        else {
             return Err(flaw(task_id, "did not answer with a status"));
         };
         if !contract.keeps_flaws && connection.is_profile() {
             poll = poll.flawless()?;
         }
         // The result is checked against its own task and release, which a poll of 3.0 can't be.
-        poll.issues.retain(|issue| !issue.pointer().starts_with("/result"));
+        poll.issues
+            .retain(|issue| !issue.pointer().starts_with("/result"));
         if !contract.keeps_flaws {
             poll = poll.flawless()?;
         }
@@ -103,13 +111,23 @@ impl Poll<'_> {
     }
 
     fn read(&self, task_id: &str, poll: Checked) -> Result<Finding, ClientError> {
-        let Checked { json: mut poll, issues, .. } = poll;
+        let Checked {
+            json: mut poll,
+            issues,
+            ..
+        } = poll;
         let contract = self.contract;
         // A flawed poll may lack these, but none may name other work.
         if poll.get("task_id").is_some_and(|id| id != task_id) {
-            return Err(flaw(task_id, &format!("reported on {}", excerpt(&poll["task_id"]))));
+            return Err(flaw(
+                task_id,
+                &format!("reported on {}", excerpt(&poll["task_id"])),
+            ));
         }
-        if let Some(task) = poll.get("task_type").filter(|task| **task != *contract.task) {
+        if let Some(task) = poll
+            .get("task_type")
+            .filter(|task| **task != *contract.task)
+        {
             let found = format!("found a {} task, not {}", excerpt(task), contract.task);
             return Err(flaw(task_id, &found));
         }
@@ -131,16 +149,25 @@ impl Poll<'_> {
             // Some tasks have a typed rejection, which is a response like any other.
             "rejected" if result["status"] != "rejected" => Err(failure()),
             "completed" if !result.is_object() && contract.keeps_flaws => {
-                let issue = Issue::at("/result", "required", "is missing, though the work is completed");
+                let issue = Issue::at(
+                    "/result",
+                    "required",
+                    "is missing, though the work is completed",
+                );
                 Ok(Checked {
                     issues: vec![issue],
                     ..Checked::new(contract.clone(), poll)
                 })
             }
-            "completed" if !result.is_object() => Err(flaw(task_id, "is completed, but has no result")),
+            "completed" if !result.is_object() => {
+                Err(flaw(task_id, "is completed, but has no result"))
+            }
             "completed" | "rejected" => match answer::of_payload(contract, result) {
                 Ok(Answer::Done(response)) => Ok(response),
-                Ok(_) => Err(flaw(task_id, &format!("is {status}, but its result is not"))),
+                Ok(_) => Err(flaw(
+                    task_id,
+                    &format!("is {status}, but its result is not"),
+                )),
                 Err(_) if status == "rejected" => Err(failure()),
                 Err(error) => Err(error),
             },

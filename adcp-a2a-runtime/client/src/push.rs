@@ -65,7 +65,9 @@ impl Client {
         let mut params = json!(config.0);
         params["taskId"] = json!(a2a_task_id);
         read(
-            self.connection.a2a()?.channel
+            self.connection
+                .a2a()?
+                .channel
                 .call(Method::CreatePushConfig, params)
                 .await?,
         )
@@ -79,7 +81,13 @@ impl Client {
         id: &str,
     ) -> Result<PushConfig, ClientError> {
         let params = json!({"taskId": a2a_task_id, "id": id});
-        read(self.connection.a2a()?.fetch(Method::GetPushConfig, params).await?).map(PushConfig)
+        read(
+            self.connection
+                .a2a()?
+                .fetch(Method::GetPushConfig, params)
+                .await?,
+        )
+        .map(PushConfig)
     }
 
     /// Lists the push configs of an A2A Task.
@@ -88,7 +96,9 @@ impl Client {
         let mut configs = Vec::new();
         for _ in 0..MAX_PAGES {
             let page: ListPushConfigsResponse = read(
-                self.connection.a2a()?.fetch(Method::ListPushConfigs, params.clone())
+                self.connection
+                    .a2a()?
+                    .fetch(Method::ListPushConfigs, params.clone())
                     .await?,
             )?;
             configs.extend(page.configs.into_iter().map(PushConfig));
@@ -105,7 +115,9 @@ impl Client {
     /// Deletes a push config. Deleting one twice is harmless.
     pub async fn delete_push_config(&self, a2a_task_id: &str, id: &str) -> Result<(), ClientError> {
         let params = json!({"taskId": a2a_task_id, "id": id});
-        self.connection.a2a()?.fetch(Method::DeletePushConfig, params)
+        self.connection
+            .a2a()?
+            .fetch(Method::DeletePushConfig, params)
             .await
             .map(drop)
     }

@@ -65,8 +65,9 @@ pub(crate) fn prepare(
     }
 
     let idempotency = info.map(|info| info.idempotency);
-    let is_protected =
-        terms.replay_ttl.is_some() && input[KEY].is_string() && idempotency != Some(Idempotency::None);
+    let is_protected = terms.replay_ttl.is_some()
+        && input[KEY].is_string()
+        && idempotency != Some(Idempotency::None);
     if idempotency == Some(Idempotency::Required)
         && !is_protected
         && !terms.allow_unprotected_writes

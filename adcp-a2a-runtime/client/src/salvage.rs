@@ -53,7 +53,9 @@ impl<T: Operation> Operation for Salvaging<T> {
         let raw = serde_json::value::to_raw_value(&json)
             .map_err(|error| ClientError::Protocol(format!("its answer is malformed: {error}")))?;
         // Each item of a write's answer reports something that was done, so none is dropped.
-        let is_read = contract.info().is_some_and(|info| request::is_read(info, &Value::Null));
+        let is_read = contract
+            .info()
+            .is_some_and(|info| request::is_read(info, &Value::Null));
         if is_read && !issues.is_empty() {
             keep_good_items(&mut json, |probe| contract.issues(Kind::Response, probe));
         }
@@ -118,7 +120,8 @@ fn cut(task: &str, json: &mut Value, place: &str) -> Option<()> {
         "/packages" if is_buy => json!([]),
         _ => return None,
     };
-    json.as_object_mut()?.insert(pointer::last_segment(place), stand_in);
+    json.as_object_mut()?
+        .insert(pointer::last_segment(place), stand_in);
     Some(())
 }
 
@@ -129,9 +132,15 @@ fn keep_good_items(json: &mut Value, issues: impl Fn(&mut Value) -> Vec<Issue>) 
         return;
     };
     // Plain members stay beside each item, since they may choose the response's form.
-    let is_plain = |member: &Value| member.is_boolean() || member.as_str().is_some_and(|it| it.len() < 100);
-    let plain = members.iter().filter(|(_, member)| is_plain(member)).take(32);
-    let frame: Map<_, _> = plain.map(|(name, member)| (name.clone(), member.clone())).collect();
+    let is_plain =
+        |member: &Value| member.is_boolean() || member.as_str().is_some_and(|it| it.len() < 100);
+    let plain = members
+        .iter()
+        .filter(|(_, member)| is_plain(member))
+        .take(32);
+    let frame: Map<_, _> = plain
+        .map(|(name, member)| (name.clone(), member.clone()))
+        .collect();
     for (name, member) in members {
         let Value::Array(items) = member else {
             continue;
@@ -143,7 +152,9 @@ fn keep_good_items(json: &mut Value, issues: impl Fn(&mut Value) -> Vec<Issue>) 
             std::mem::swap(item, &mut probe[name][0]);
             let found = issues(&mut probe);
             std::mem::swap(item, &mut probe[name][0]);
-            !found.iter().any(|issue| issue.pointer().starts_with(&place))
+            !found
+                .iter()
+                .any(|issue| issue.pointer().starts_with(&place))
         };
         items.retain_mut(|item| {
             is_good(item) || {

@@ -23,7 +23,9 @@ mod strict_json;
 mod verifier;
 
 #[cfg(feature = "discovery")]
-pub use adagents::{AdagentsError, AdagentsFile, fetch_adagents, fetch_adagents_with, is_same_site};
+pub use adagents::{
+    AdagentsError, AdagentsFile, fetch_adagents, fetch_adagents_with, is_same_site,
+};
 pub use error::{KeyError, Reason, SignatureError};
 #[cfg(feature = "jwt")]
 pub use jwt::{JwtError, JwtVerifier, scopes};

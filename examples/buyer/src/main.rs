@@ -1,4 +1,4 @@
-//! Finds a guaranteed product, buys it, and waits for the seller's approval.
+//! Asks sellers for guaranteed products, buys the cheapest, and waits for its approval.
 //!
 //! ```sh
 //! cargo run -p example-seller -- --token acme=secret
@@ -9,114 +9,162 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use adcp_a2a_runtime::client::{Binding, Client, Outcome};
+use adcp_a2a_runtime::client::{Binding, Client, ClientBuilder, Outcome};
+use adcp_a2a_runtime::prelude::adcp;
 use adcp_a2a_runtime::types::*;
 use chrono::{Days, Utc};
 use clap::Parser;
 
-/// Finds a guaranteed product, buys it, and waits for the seller's approval.
+/// Asks sellers for guaranteed products, buys the cheapest, and waits for its approval.
 #[derive(Parser)]
 struct Args {
-    /// The seller's base URL
+    /// Each seller's base URL or MCP endpoint
     #[arg(default_value = "http://127.0.0.1:8080")]
-    url: String,
+    urls: Vec<String>,
 
-    /// The bearer token that the seller has issued
+    /// The bearer token that a seller has issued; repeat it in the order of the sellers
     #[arg(long, env = "ADCP_TOKEN", hide_env_values = true)]
-    token: Option<String>,
+    token: Vec<String>,
 
-    /// The binding to use [default: the card's first]
-    #[arg(long, value_parser = ["jsonrpc", "http-json"])]
+    /// The binding to use [default: the best that each seller has]
+    #[arg(long, value_parser = ["jsonrpc", "http-json", "mcp"])]
     binding: Option<String>,
 
     /// What the campaign needs
     #[arg(long, default_value = "Premium sports video for a spring campaign")]
     brief: String,
 
-    /// How much to spend, in the product's currency
+    /// How much to spend
     #[arg(long, default_value_t = 25_000.0)]
     budget: f64,
+
+    /// The currency of the budget
+    #[arg(long, default_value = "USD")]
+    currency: String,
+}
+
+/// A fixed price for a thousand impressions of a product.
+struct Offer {
+    seller: Client,
+    product: Product,
+    pricing_option_id: String,
+    price: f64,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Err(error) = buy(Args::parse()).await else {
+    let Err(error) = buy(&Args::parse()).await else {
         return ExitCode::SUCCESS;
     };
     eprintln!("error: {error}");
     ExitCode::FAILURE
 }
 
-async fn buy(args: Args) -> Result<(), Box<dyn Error>> {
-    let mut builder = Client::builder(args.url);
-    if let Some(token) = args.token {
-        builder = builder.token(token);
-    }
-    let builder = match args.binding.as_deref() {
-        Some("jsonrpc") => builder.binding(Binding::JsonRpc),
-        Some(_) => builder.binding(Binding::HttpJson),
-        None => builder,
-    };
-    let client = builder.connect().await?;
+async fn buy(args: &Args) -> Result<(), Box<dyn Error>> {
+    let offers = collect_offers(args).await.into_iter();
+    let cheapest = offers.min_by(|a, b| a.price.total_cmp(&b.price));
+    let offer = cheapest.ok_or("no guaranteed product fits the brief and the budget")?;
     println!(
-        "Connected to {} over {:?}, on AdCP {}",
-        client.card().name(),
-        client.binding(),
-        client.release()
+        "Chose {} at {} {}",
+        offer.product.name, offer.price, args.currency
     );
 
-    let package = choose(&client, args.brief).await?.with_budget(args.budget);
-    let brand = BrandReference::new("acme.example");
-    let account = AccountReferenceBrand::new(brand.clone(), "agency.example");
-    // `new` makes the idempotency key, under which the client retries.
-    let order = CreateMediaBuyRequest::new(
-        account,
-        brand,
-        StartTiming::Asap,
-        Utc::now() + Days::new(30),
-    )
-    .with_packages([package]);
-
-    let response = match client.call(order).await? {
-        Outcome::Submitted(pending) => {
-            println!("Submitted as {}", pending.task_id());
-            pending.wait(Duration::from_secs(600)).await?
-        }
-        Outcome::InputRequired(question) => {
-            let reason = question.details().and_then(|details| details.reason);
-            return Err(
-                format!("the seller wants more than this buyer can give: {reason:?}").into(),
-            );
-        }
-        outcome => outcome.completed()?,
-    };
-    let bought = response
-        .as_success()
-        .ok_or("the response holds no media buy")?;
+    // `adcp!` makes the idempotency key, under which the client retries.
+    let order = adcp!(CreateMediaBuyRequest {
+        account: { brand: { domain: "acme.example" }, operator: "agency.example" },
+        brand: { domain: "acme.example" },
+        start_time: "asap",
+        end_time: Utc::now() + Days::new(30),
+        packages: [{
+            product_id: offer.product.product_id,
+            pricing_option_id: offer.pricing_option_id,
+            budget: args.budget,
+        }],
+    });
+    // A flaw in the answer must not make a buy that was made look like one that wasn't.
+    let outcome = offer.seller.call(order).salvaging().await?;
+    if let Outcome::Submitted(pending) = &outcome {
+        println!("Submitted as {}", pending.task_id());
+    }
+    let answer = outcome.wait(Duration::from_secs(600)).await?;
+    for issue in &answer.issues {
+        eprintln!("a flaw in the seller's answer: {issue}");
+    }
+    let bought = answer.response.as_ref().and_then(|it| it.as_success());
+    let bought = bought.ok_or_else(|| format!("the buy may have been made: {}", answer.raw))?;
     println!("Bought {}", bought.media_buy_id);
     Ok(())
 }
 
-/// A package of the first guaranteed product that fits the brief.
-async fn choose(client: &Client, brief: String) -> Result<PackageRequest, Box<dyn Error>> {
-    let request = GetProductsRequest::new(GetProductsRequestBuyingMode::Brief).with_brief(brief);
-    let call = client.call(request).on_progress(|progress| {
-        if let Some(step) = progress.current_step() {
-            println!("  {step}");
-        }
+/// Asks all sellers at once. One that fails, or sends a flawed product, costs only its own offers.
+async fn collect_offers(args: &Args) -> Vec<Offer> {
+    let request = adcp!(GetProductsRequest {
+        buying_mode: "brief",
+        brief: args.brief.as_str()
     });
-    let found = call.await?.wait(Duration::from_secs(60)).await?;
-    let mut products = found.products.into_iter().flatten();
-    let product = products
-        .find(|product| product.delivery_type == DeliveryType::Guaranteed)
-        .ok_or("no guaranteed product fits the brief")?;
-    let price = product
+    let sellers = (0..args.urls.len()).map(|index| seller(args, index));
+    let answers = Client::call_all(sellers, request, Duration::from_secs(60)).await;
+    let mut offers = Vec::new();
+    for (url, answer) in args.urls.iter().zip(answers) {
+        if let Err(error) = &answer.result {
+            eprintln!("{url}: {error}");
+        }
+        let (Some(seller), Ok(found)) = (answer.client, answer.result) else {
+            continue;
+        };
+        println!(
+            "Asked {} over {:?}, on AdCP {}",
+            seller.card().name(),
+            seller.binding(),
+            seller.release()
+        );
+        for issue in seller.capability_issues().iter().chain(&found.issues) {
+            eprintln!("{url}: {issue}");
+        }
+        let products = found
+            .response
+            .and_then(|it| it.products)
+            .unwrap_or_default();
+        offers.extend(
+            products
+                .into_iter()
+                .filter_map(|product| offer(args, &seller, product)),
+        );
+    }
+    offers
+}
+
+fn seller(args: &Args, index: usize) -> ClientBuilder {
+    let mut builder = Client::builder(&args.urls[index]).any_transport();
+    if let Some(token) = args.token.get(index) {
+        builder = builder.token(token);
+    }
+    match args.binding.as_deref() {
+        Some("jsonrpc") => builder.binding(Binding::JsonRpc),
+        Some("http-json") => builder.binding(Binding::HttpJson),
+        Some(_) => builder.binding(Binding::Mcp),
+        None => builder,
+    }
+}
+
+/// A guaranteed product's lowest price, among those that the budget can pay.
+fn offer(args: &Args, seller: &Client, product: Product) -> Option<Offer> {
+    let prices = product
         .pricing_options
         .iter()
-        .find_map(PricingOption::pricing_option_id);
-    println!("Chose {}", product.name);
-    Ok(PackageRequest::new(
-        product.product_id.clone(),
-        price.ok_or("it has no price")?,
-    ))
+        .filter_map(PricingOption::as_cpm);
+    let (pricing_option_id, price) = prices
+        .filter(|it| it.currency == args.currency)
+        .filter(|it| {
+            it.min_spend_per_package
+                .is_none_or(|least| least <= args.budget)
+        })
+        .filter_map(|it| Some((it.pricing_option_id.clone(), it.fixed_price?)))
+        .min_by(|a, b| a.1.total_cmp(&b.1))?;
+    (product.delivery_type == DeliveryType::Guaranteed).then(|| Offer {
+        seller: seller.clone(),
+        product,
+        pricing_option_id,
+        price,
+    })
 }

@@ -30,10 +30,16 @@ async fn a_frame_with_another_id_is_refused() {
             "SendStreamingMessage" => stream_text(format!("data: {frame}\n\n")),
             _ => axum::Json(frame.clone()).into_response(),
         };
-        let (on_a2a, on_mcp) = (Mock::new(serve.clone()).start().await, on_mcp(capabilities(), serve).await);
+        let (on_a2a, on_mcp) = (
+            Mock::new(serve.clone()).start().await,
+            on_mcp(capabilities(), serve).await,
+        );
         for client in [on_a2a.client().await, on_mcp.any_client().await] {
             refused(client.call(wholesale()).await, "JSON-RPC id");
-            refused(client.call(wholesale()).on_progress(drop).await, "JSON-RPC id");
+            refused(
+                client.call(wholesale()).on_progress(drop).await,
+                "JSON-RPC id",
+            );
         }
     }
 }
@@ -44,9 +50,10 @@ async fn news_of_another_task_or_context_is_refused() {
         let working = json!({"task": unfinished("WORKING", json!({}))});
         let artifact = &task("COMPLETED", bought())["artifacts"][0];
         match call.method() {
-            "SendStreamingMessage" => {
-                stream(&[working, json!({"artifactUpdate": {"taskId": "a2a-2", "artifact": artifact}})])
-            }
+            "SendStreamingMessage" => stream(&[
+                working,
+                json!({"artifactUpdate": {"taskId": "a2a-2", "artifact": artifact}}),
+            ]),
             "SendMessage" if call.message().get("taskId").is_some() => {
                 result(json!({"task": other(task("COMPLETED", bought()))}))
             }
@@ -64,7 +71,10 @@ async fn news_of_another_task_or_context_is_refused() {
     refused(client.call(buy(100)).on_progress(drop).await, words);
     refused(client.a2a_task("a2a-1").await, words);
     refused(client.cancel_a2a_task("a2a-1").await, words);
-    refused(client.call(buy(100)).context_id("mine").await, "about the context");
+    refused(
+        client.call(buy(100)).context_id("mine").await,
+        "about the context",
+    );
     let Ok(Outcome::InputRequired(question)) = client.call(buy(100)).await else {
         panic!("a question")
     };
@@ -81,20 +91,36 @@ async fn a_member_given_twice_is_refused_by_name() {
         _ => stream_text(format!("data: {frame}\n\n")),
     });
     let on_a2a = on_a2a.start().await;
-    let in_text = on_mcp(capabilities(), |call| call.answer(json!({"content": [{"type": "text", "text": TWICE}]})));
+    let in_text = on_mcp(capabilities(), |call| {
+        call.answer(json!({"content": [{"type": "text", "text": TWICE}]}))
+    });
     let in_text = in_text.await;
     for client in [on_a2a.client().await, in_text.any_client().await] {
-        refused(client.call(buy(100)).salvaging().await, "/media_buy_id is given twice");
-        refused(client.call(buy(100)).on_progress(drop).await, "/media_buy_id is given twice");
+        refused(
+            client.call(buy(100)).salvaging().await,
+            "/media_buy_id is given twice",
+        );
+        refused(
+            client.call(buy(100)).on_progress(drop).await,
+            "/media_buy_id is given twice",
+        );
     }
 }
 
 #[tokio::test]
 async fn the_pause_in_a_refusal_of_our_own_server_is_read() {
-    let refusal = A2aError::new(ErrorKind::RateLimited, "Slow down.").with_metadata("retryAfter", "7");
+    let refusal =
+        A2aError::new(ErrorKind::RateLimited, "Slow down.").with_metadata("retryAfter", "7");
     let frame = json!({"jsonrpc": "2.0", "id": 1, "error": refusal.to_jsonrpc()});
-    let agent = Mock::new(move |_| axum::Json(frame.clone()).into_response()).start().await;
-    let client = agent.builder().retry(RetryPolicy::none()).connect().await.unwrap();
+    let agent = Mock::new(move |_| axum::Json(frame.clone()).into_response())
+        .start()
+        .await;
+    let client = agent
+        .builder()
+        .retry(RetryPolicy::none())
+        .connect()
+        .await
+        .unwrap();
     let error = client.call(wholesale()).await.unwrap_err();
     assert_eq!(error.as_adcp().unwrap().retry_after(), Some(7));
 }
@@ -106,9 +132,17 @@ async fn a_task_that_outlasts_the_timeout_is_reported_and_not_sent_again() {
         _ => result(json!({"task": unfinished("WORKING", json!({}))})),
     });
     let agent = mock.start().await;
-    let client = agent.builder().timeout(Duration::from_secs(3)).connect().await.unwrap();
+    let client = agent
+        .builder()
+        .timeout(Duration::from_secs(3))
+        .connect()
+        .await
+        .unwrap();
     let error = client.call(buy(100)).await.unwrap_err();
-    assert!(matches!(&error, ClientError::Unfinished { id, .. } if id == "a2a-1"), "{error}");
+    assert!(
+        matches!(&error, ClientError::Unfinished { id, .. } if id == "a2a-1"),
+        "{error}"
+    );
     assert_eq!(agent.calls_of("create_media_buy").len(), 1);
 }
 
@@ -128,13 +162,21 @@ async fn the_command_lives_under_a_cap_on_memory_whatever_it_is_answered() {
         (|| small_objects(3_900_000), 3),
         // Just within the limit.
         (|| small_objects(230_000), 0),
-        (|| completed(offering(vec![product("honest", 1.0); 10_000])), 0),
+        (
+            || completed(offering(vec![product("honest", 1.0); 10_000])),
+            0,
+        ),
     ];
     for (answer, exit) in cases {
         let agent = Mock::new(move |_| answer()).start().await;
         let mut command = tokio::process::Command::new("sh");
-        command.args(["-c", r#"ulimit -d 262144 && exec "$0" call "$1" get_products - --json"#]);
-        command.arg(adcp_a2a_tests::agent::binary("adcp-a2a")).arg(&agent.url);
+        command.args([
+            "-c",
+            r#"ulimit -d 262144 && exec "$0" call "$1" get_products - --json"#,
+        ]);
+        command
+            .arg(adcp_a2a_tests::agent::binary("adcp-a2a"))
+            .arg(&agent.url);
         let ran = run(&mut command, WHOLESALE).await;
         assert_eq!(ran.code, exit, "{}", ran.stderr);
         assert_eq!(ran.stderr.contains("too many values"), exit == 3);
@@ -145,8 +187,18 @@ async fn the_command_lives_under_a_cap_on_memory_whatever_it_is_answered() {
 async fn the_events_of_a_stream_share_the_limit_on_memory() {
     let parts = json!([{"data": {"many": vec![json!({"a": 0}); 30]}}]);
     let chunk = json!({"artifactUpdate": {"taskId": "a2a-1", "append": true, "artifact": {"artifactId": "r", "parts": parts}}});
-    let agent = Mock::new(move |_| stream(&vec![chunk.clone(); 10])).start().await;
-    let client = agent.builder().max_response_memory(100_000).connect().await.unwrap();
+    let agent = Mock::new(move |_| stream(&vec![chunk.clone(); 10]))
+        .start()
+        .await;
+    let client = agent
+        .builder()
+        .max_response_memory(100_000)
+        .connect()
+        .await
+        .unwrap();
     let outcome = client.call(wholesale()).on_progress(drop).await;
-    assert!(matches!(outcome, Err(ClientError::TooManyValues(100_000))), "{outcome:?}");
+    assert!(
+        matches!(outcome, Err(ClientError::TooManyValues(100_000))),
+        "{outcome:?}"
+    );
 }

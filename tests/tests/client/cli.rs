@@ -6,7 +6,9 @@ use crate::mock::{
     Mock, completed, cut_off, failed, poll, result, status, stream, task, unfinished,
 };
 use crate::submitted::slow_seller;
-use crate::support::{WHOLESALE, bought, cli, closed_port, no_products, order, program, run, submitted};
+use crate::support::{
+    WHOLESALE, bought, cli, closed_port, no_products, order, program, run, submitted,
+};
 
 /// The handler of every task, as `adcp-a2a tasks TASK` prints it, in one agent.
 mod pasted {

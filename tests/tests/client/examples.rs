@@ -174,16 +174,32 @@ async fn the_buyer_asks_three_sellers_and_buys_the_cheapest_fit() {
     let (_socket, down) = closed_port();
     for (price, winner) in [(0.5, "Bought mb-1"), (9000.0, "Submitted as ")] {
         let flawed = on_mcp(capabilities(), move |call| match call.task() {
-            "get_products" => call.structured(offering([priceless("free"), product("fair", price)])),
+            "get_products" => {
+                call.structured(offering([priceless("free"), product("fair", price)]))
+            }
             _ => call.structured(bought()),
         });
         let flawed = flawed.await;
         let args = [&seller.url, &flawed.url, &down, "--token", TOKEN];
         let ran = run(program("example-buyer").args(args), "").await.exits(0);
-        let told = ran.says("/products/0/pricing_options").says("could not connect").stdout;
-        assert!(told.contains("over Mcp") && told.contains("over JsonRpc") && told.contains(winner), "{told}");
-        assert_eq!(flawed.calls_of("create_media_buy").len(), usize::from(price < 1.0));
-        assert!(flawed.calls().iter().all(|call| call.header("authorization").is_none()));
+        let told = ran
+            .says("/products/0/pricing_options")
+            .says("could not connect")
+            .stdout;
+        assert!(
+            told.contains("over Mcp") && told.contains("over JsonRpc") && told.contains(winner),
+            "{told}"
+        );
+        assert_eq!(
+            flawed.calls_of("create_media_buy").len(),
+            usize::from(price < 1.0)
+        );
+        assert!(
+            flawed
+                .calls()
+                .iter()
+                .all(|call| call.header("authorization").is_none())
+        );
     }
 }
 
@@ -191,20 +207,36 @@ async fn the_buyer_asks_three_sellers_and_buys_the_cheapest_fit() {
 async fn a_submitted_buy_completes_over_every_transport_and_release() {
     type Choose = fn(ClientBuilder) -> ClientBuilder;
     let transports: [(&str, Choose, Protocol); 4] = [
-        ("--binding=jsonrpc", |it| it.binding(Binding::JsonRpc), Protocol::Profile),
-        ("--binding=http-json", |it| it.binding(Binding::HttpJson), Protocol::Profile),
+        (
+            "--binding=jsonrpc",
+            |it| it.binding(Binding::JsonRpc),
+            Protocol::Profile,
+        ),
+        (
+            "--binding=http-json",
+            |it| it.binding(Binding::HttpJson),
+            Protocol::Profile,
+        ),
         ("--a2a-0-3", ClientBuilder::a2a_0_3, Protocol::A2a0_3),
-        ("--binding=mcp", |it| it.binding(Binding::Mcp), Protocol::Mcp),
+        (
+            "--binding=mcp",
+            |it| it.binding(Binding::Mcp),
+            Protocol::Mcp,
+        ),
     ];
     let seller = &seller();
     let buy = async |(flag, choose, protocol): (&str, Choose, Protocol), release: Release| {
-        let builder = choose(Client::builder(&seller.url)).token(TOKEN).release(release);
+        let builder = choose(Client::builder(&seller.url))
+            .token(TOKEN)
+            .release(release);
         let client = builder.connect().await.unwrap();
         assert_eq!(client.protocol(), protocol);
         let found = client.call_json("get_products", json!({"buying_mode": "wholesale"}));
         let found = found.await.unwrap().completed().unwrap();
         let mut products = found["products"].as_array().unwrap().iter();
-        let product = products.find(|it| it["delivery_type"] == "guaranteed").unwrap();
+        let product = products
+            .find(|it| it["delivery_type"] == "guaranteed")
+            .unwrap();
         let price = &product["pricing_options"][0]["pricing_option_id"];
         let mut order = json!({
             "account": {"brand": {"domain": "acme.example"}, "operator": "agency.example"},
@@ -212,13 +244,34 @@ async fn a_submitted_buy_completes_over_every_transport_and_release() {
             "end_time": (chrono::Utc::now() + chrono::Days::new(30)).to_rfc3339(),
             "packages": [{"product_id": product["product_id"], "pricing_option_id": price, "budget": 25000}],
         });
-        let args = ["call", &seller.url, "create_media_buy", "-", "--wait", "--token", TOKEN, "--release", release.as_str(), flag];
-        let printed = cli(&args, order.to_string()).await.exits(0).says("submitted as").json();
+        let args = [
+            "call",
+            &seller.url,
+            "create_media_buy",
+            "-",
+            "--wait",
+            "--token",
+            TOKEN,
+            "--release",
+            release.as_str(),
+            flag,
+        ];
+        let printed = cli(&args, order.to_string())
+            .await
+            .exits(0)
+            .says("submitted as")
+            .json();
         assert!(printed["media_buy_id"].is_string(), "{printed}");
 
         order["idempotency_key"] = json!(uuid::Uuid::new_v4().to_string());
-        let outcome = client.call(CreateMediaBuyRequest::from_json(&order).unwrap()).await.unwrap();
-        assert!(matches!(outcome, Outcome::Submitted(_)), "{flag} {release}: {outcome:?}");
+        let outcome = client
+            .call(CreateMediaBuyRequest::from_json(&order).unwrap())
+            .await
+            .unwrap();
+        assert!(
+            matches!(outcome, Outcome::Submitted(_)),
+            "{flag} {release}: {outcome:?}"
+        );
         assert!(outcome.wait(PATIENCE).await.unwrap().as_success().is_some());
     };
     for release in Release::ALL {

@@ -76,8 +76,7 @@ async fn a_profile_agent_on_the_official_a2a_sdk_is_called_streamed_and_polled()
 }
 
 async fn gets_products_from(interpreter: &Path, seller: &str) {
-    let script =
-        r#"for flag in --a2a-0-3 ""; do
+    let script = r#"for flag in --a2a-0-3 ""; do
             echo '{"buying_mode":"brief","brief":"Sports video"}' | call get_products - $flag
         done"#;
     let server = [
@@ -113,7 +112,11 @@ async fn products_come_from_the_official_python_seller() {
 /// again, as the seller is in a network namespace of its own.
 async fn gets_products_over_mcp(interpreter: &Path, seller: &str, test: &str) {
     if let Ok(url) = std::env::var("SELLER_URL") {
-        let client = Client::builder(url).any_transport().connect().await.unwrap();
+        let client = Client::builder(url)
+            .any_transport()
+            .connect()
+            .await
+            .unwrap();
         assert_eq!(client.protocol(), Protocol::Mcp);
         let response = client.call(wholesale()).await.unwrap().completed().unwrap();
         return assert_eq!(response.products.unwrap().len(), 1);
@@ -126,7 +129,10 @@ async fn gets_products_over_mcp(interpreter: &Path, seller: &str, test: &str) {
     let server = [interpreter, &seller, &peers().join("adcp"), PORT.as_ref()];
     let (answers, ran) = against(&server, &script).await;
     ran.says("1 passed");
-    assert_eq!(answers[0]["products"][0]["product_id"], "harbor_sports_video");
+    assert_eq!(
+        answers[0]["products"][0]["product_id"],
+        "harbor_sports_video"
+    );
 }
 
 #[tokio::test]
@@ -139,6 +145,9 @@ async fn the_typescript_seller_is_reached_over_mcp() {
 #[tokio::test]
 #[ignore = "needs the official AdCP SDK for Python"]
 async fn the_python_seller_is_reached_over_mcp() {
-    let (python, test) = (peers().join("adcp/venv/bin/python"), "the_python_seller_is_reached_over_mcp");
+    let (python, test) = (
+        peers().join("adcp/venv/bin/python"),
+        "the_python_seller_is_reached_over_mcp",
+    );
     gets_products_over_mcp(&python, "mcp_seller.py", test).await;
 }

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use crate::mock::{capabilities, poll, status, stream_text};
 use crate::other_sellers::{bare, handshake, on_mcp};
-use crate::support::{Completes, PATIENCE, WHOLESALE, bought, buy, cli, no_products, submitted, wholesale};
+use crate::support::{
+    Completes, PATIENCE, WHOLESALE, bought, buy, cli, no_products, submitted, wholesale,
+};
 
 #[tokio::test]
 async fn mcp_is_found_when_asked_for_from_the_endpoint_or_the_base_url() {
@@ -19,11 +21,20 @@ async fn mcp_is_found_when_asked_for_from_the_endpoint_or_the_base_url() {
     assert!(agent.calls().is_empty());
 
     for url in [agent.url.clone(), format!("{}/mcp", agent.url)] {
-        for builder in [Client::builder(&url).any_transport(), Client::builder(&url).binding(Binding::Mcp)] {
+        for builder in [
+            Client::builder(&url).any_transport(),
+            Client::builder(&url).binding(Binding::Mcp),
+        ] {
             let client = builder.connect().await.unwrap();
-            assert_eq!((client.protocol(), client.card().name()), (Protocol::Mcp, "Toolbox"));
+            assert_eq!(
+                (client.protocol(), client.card().name()),
+                (Protocol::Mcp, "Toolbox")
+            );
             client.call(wholesale()).await.completes();
-            assert!(matches!(client.a2a_task("t").await, Err(ClientError::Usage(_))));
+            assert!(matches!(
+                client.a2a_task("t").await,
+                Err(ClientError::Usage(_))
+            ));
         }
         let ran = cli(&["call", &url, "get_products", "-"], WHOLESALE).await;
         assert_eq!(ran.exits(0).json(), no_products());
@@ -32,7 +43,10 @@ async fn mcp_is_found_when_asked_for_from_the_endpoint_or_the_base_url() {
     }
     let call = &agent.calls_of("get_products")[0];
     assert_eq!(call.header("mcp-protocol-version"), Some("2025-06-18"));
-    assert_eq!(call.header("accept"), Some("application/json, text/event-stream"));
+    assert_eq!(
+        call.header("accept"),
+        Some("application/json, text/event-stream")
+    );
 }
 
 #[tokio::test]
@@ -59,14 +73,18 @@ async fn a_session_is_kept_renewed_when_the_server_forgets_it_and_ended() {
     assert_eq!(first.arguments(), second.arguments());
     assert_ne!(first.body["id"], second.body["id"]);
     let last = agent.calls().pop().unwrap();
-    assert_eq!((last.header("mcp-session-id"), &last.body), (Some("s1"), &Value::Null));
+    assert_eq!(
+        (last.header("mcp-session-id"), &last.body),
+        (Some("s1"), &Value::Null)
+    );
 }
 
 #[tokio::test]
 async fn an_answer_may_come_as_events_after_progress_and_a_ping() {
     let agent = on_mcp(capabilities(), |call| {
         let token = &call.body["params"]["_meta"]["progressToken"];
-        let progress = json!({"progressToken": token, "progress": 1, "total": 4, "message": "Matching."});
+        let progress =
+            json!({"progressToken": token, "progress": 1, "total": 4, "message": "Matching."});
         let text = json!({"type": "text", "text": no_products().to_string()});
         let events = [
             json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": progress}),
@@ -79,11 +97,19 @@ async fn an_answer_may_come_as_events_after_progress_and_a_ping() {
     let agent = agent.await;
     let client = agent.any_client().await;
     let mut seen = Vec::new();
-    let call = client.call(wholesale()).on_progress(|it| seen.push(it.percentage()));
-    assert_eq!(call.await.unwrap().completed().unwrap().to_json(), no_products());
+    let call = client
+        .call(wholesale())
+        .on_progress(|it| seen.push(it.percentage()));
+    assert_eq!(
+        call.await.unwrap().completed().unwrap().to_json(),
+        no_products()
+    );
     assert_eq!(seen, [Some(25.0)]);
     let pong = agent.calls().pop().unwrap().body;
-    assert_eq!(pong, json!({"jsonrpc": "2.0", "id": "from-server", "result": {}}));
+    assert_eq!(
+        pong,
+        json!({"jsonrpc": "2.0", "id": "from-server", "result": {}})
+    );
 }
 
 #[tokio::test]
@@ -94,7 +120,8 @@ async fn a_buy_is_retried_under_its_key_and_polled_by_the_tool_that_the_seller_h
         _ => match orders.fetch_add(1, SeqCst) {
             0 => stream_text(": closed before the answer\n\n".into()),
             1 => {
-                let error = json!({"adcp_error": {"code": "SERVICE_UNAVAILABLE", "message": "Later."}});
+                let error =
+                    json!({"adcp_error": {"code": "SERVICE_UNAVAILABLE", "message": "Later."}});
                 call.answer(json!({"isError": true, "structuredContent": error}))
             }
             _ => call.structured(submitted()),
@@ -122,7 +149,10 @@ async fn a_question_is_answered_with_the_whole_request() {
     let Outcome::InputRequired(question) = outcome else {
         panic!("{outcome:?}")
     };
-    assert_eq!(question.details().unwrap().to_json()["reason"], "APPROVAL_REQUIRED");
+    assert_eq!(
+        question.details().unwrap().to_json()["reason"],
+        "APPROVAL_REQUIRED"
+    );
     question.answer(buy(100)).await.completes();
 }
 
@@ -134,26 +164,35 @@ async fn a_server_with_only_the_stateless_revision_and_paged_closed_tools_is_cal
             || call.header("mcp-method") != Some(call.method())
             || call.header("mcp-name") != params["name"].as_str()
         {
-            let error = json!({"id": call.body["id"], "error": {"code": -32020, "message": "Mismatch."}});
+            let error =
+                json!({"id": call.body["id"], "error": {"code": -32020, "message": "Mismatch."}});
             return (axum::http::StatusCode::BAD_REQUEST, axum::Json(error)).into_response();
         }
         let closed = json!({"type": "object", "properties": {"buying_mode": {}}, "additionalProperties": false});
         match (call.method(), call.task(), params["cursor"].as_str()) {
             ("server/discover", ..) => call.answer(json!({"supportedVersions": ["2026-07-28"]})),
             ("tools/list", _, None) => call.answer(json!({"tools": [], "nextCursor": "2"})),
-            ("tools/list", ..) => call.answer(json!({"tools": [{"name": "get_products", "inputSchema": closed}]})),
+            ("tools/list", ..) => {
+                call.answer(json!({"tools": [{"name": "get_products", "inputSchema": closed}]}))
+            }
             (_, "get_products", _) => call.structured(no_products()),
             _ => call.structured(capabilities()),
         }
     });
     let agent = agent.start().await;
     agent.any_client().await.call(wholesale()).await.completes();
-    assert_eq!(*agent.calls_of("get_products")[0].arguments(), json!({"buying_mode": "wholesale"}));
+    assert_eq!(
+        *agent.calls_of("get_products")[0].arguments(),
+        json!({"buying_mode": "wholesale"})
+    );
 }
 
 #[tokio::test]
 async fn an_endpoint_that_wants_credentials_says_more_than_the_missing_card() {
     let agent = bare(|call| status(if call.uri.path() == "/mcp" { 401 } else { 404 }));
     let agent = agent.start().await;
-    cli(&["call", &agent.url, "get_products", "-"], WHOLESALE).await.exits(1).says("--token");
+    cli(&["call", &agent.url, "get_products", "-"], WHOLESALE)
+        .await
+        .exits(1)
+        .says("--token");
 }

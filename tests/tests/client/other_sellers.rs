@@ -46,7 +46,12 @@ impl Running {
 
 /// MCP's handshake and list of tools, or nothing for any other call.
 pub(crate) fn handshake(call: &Received) -> Option<Response> {
-    let tools = ["get_adcp_capabilities", "get_products", "create_media_buy", "tasks_get"];
+    let tools = [
+        "get_adcp_capabilities",
+        "get_products",
+        "create_media_buy",
+        "tasks_get",
+    ];
     let tools = tools.map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
     Some(match call.method() {
         _ if call.uri.path() != "/mcp" => status(404),
@@ -91,7 +96,8 @@ pub(crate) fn on_0_3(mock: &mut Mock) {
 
 /// The Task `a2a-1` of A2A 0.3, with no artifact if `data` is null.
 pub(crate) fn old_task(state: &str, data: Value) -> Response {
-    let mut task = json!({"kind": "task", "id": "a2a-1", "contextId": "c", "status": {"state": state}});
+    let mut task =
+        json!({"kind": "task", "id": "a2a-1", "contextId": "c", "status": {"state": state}});
     if !data.is_null() {
         task["artifacts"] = json!([{"artifactId": "r", "parts": [{"kind": "data", "data": data}]}]);
     }
@@ -129,5 +135,7 @@ pub(crate) fn offering(products: impl Into<Value>) -> Value {
 
 pub(crate) fn product_ids(response: &Value) -> Vec<&str> {
     let products = response["products"].as_array().unwrap().iter();
-    products.map(|it| it["product_id"].as_str().unwrap()).collect()
+    products
+        .map(|it| it["product_id"].as_str().unwrap())
+        .collect()
 }

@@ -26,14 +26,18 @@ fn page(product: Value, version: &str, cursor: Option<&str>) -> Value {
 /// A feed of two pages that changes between the first and the second.
 fn changing_feed(refuses_stale_cursor: bool) -> Mock {
     Mock::new(move |call| {
-        completed(match (call.earlier, call.input()["pagination"]["cursor"].as_str()) {
-            (0, _) => page(product("stale", 1.0), "v1", Some("2")),
-            (1, _) if refuses_stale_cursor => {
-                return failed(json!({"code": "INVALID_REQUEST", "message": "Stale.", "field": "pagination.cursor"}));
-            }
-            (_, None) => page(product("a", 1.0), "v2", Some("2")),
-            _ => page(product("b", 1.0), "v2", None),
-        })
+        completed(
+            match (call.earlier, call.input()["pagination"]["cursor"].as_str()) {
+                (0, _) => page(product("stale", 1.0), "v1", Some("2")),
+                (1, _) if refuses_stale_cursor => {
+                    return failed(
+                        json!({"code": "INVALID_REQUEST", "message": "Stale.", "field": "pagination.cursor"}),
+                    );
+                }
+                (_, None) => page(product("a", 1.0), "v2", Some("2")),
+                _ => page(product("b", 1.0), "v2", None),
+            },
+        )
     })
 }
 
@@ -43,14 +47,28 @@ async fn the_pages_begin_again_when_the_feed_changes() {
         let agent = changing_feed(refuses_stale_cursor).start().await;
         let pages = agent.client().await.call(wholesale()).pages();
         let pages: Vec<_> = pages.try_collect().await.unwrap();
-        let seen = pages.iter().map(|it| (it.number, it.restarted, product_ids(&it.response.to_json()).concat()));
+        let seen = pages.iter().map(|it| {
+            (
+                it.number,
+                it.restarted,
+                product_ids(&it.response.to_json()).concat(),
+            )
+        });
         let expected = [(1, false, "stale"), (1, true, "a"), (2, false, "b")];
-        assert_eq!(seen.collect::<Vec<_>>(), expected.map(|(n, r, id)| (n, r, id.to_owned())));
+        assert_eq!(
+            seen.collect::<Vec<_>>(),
+            expected.map(|(n, r, id)| (n, r, id.to_owned()))
+        );
     }
     for format in [&[][..], &["--json"]] {
         let agent = changing_feed(false).start().await;
         let args = ["call", &agent.url, "get_products", "-", "--all-pages"];
-        let whole = cli(&[&args, format].concat(), WHOLESALE).await.exits(0).says("beginning again").says("page").json();
+        let whole = cli(&[&args, format].concat(), WHOLESALE)
+            .await
+            .exits(0)
+            .says("beginning again")
+            .says("page")
+            .json();
         assert_eq!(product_ids(&whole), ["a", "b"]);
         assert_eq!(whole["pagination"], json!({"has_more": false}));
     }
@@ -59,14 +77,28 @@ async fn the_pages_begin_again_when_the_feed_changes() {
 #[tokio::test]
 async fn a_list_without_an_end_is_an_error() {
     let cases: [(fn(usize) -> Value, &str); 3] = [
-        (|_| page(product("a", 1.0), "v1", Some("2")), "for the second time"),
-        (|_| page(product("a", 1.0), "v1", Some("")), "gives no cursor"),
-        (|call| page(product("a", 1.0), &call.to_string(), Some("2")), "changed 6 times"),
+        (
+            |_| page(product("a", 1.0), "v1", Some("2")),
+            "for the second time",
+        ),
+        (
+            |_| page(product("a", 1.0), "v1", Some("")),
+            "gives no cursor",
+        ),
+        (
+            |call| page(product("a", 1.0), &call.to_string(), Some("2")),
+            "changed 6 times",
+        ),
     ];
     for (answer, words) in cases {
-        let agent = Mock::new(move |call| completed(answer(call.earlier))).start().await;
+        let agent = Mock::new(move |call| completed(answer(call.earlier)))
+            .start()
+            .await;
         let args = ["call", &agent.url, "get_products", "-", "--all-pages"];
-        let ran = cli(&args, WHOLESALE).await.says(words).says("only the earlier pages");
+        let ran = cli(&args, WHOLESALE)
+            .await
+            .says(words)
+            .says("only the earlier pages");
         assert_ne!(ran.code, 0);
         assert_eq!(product_ids(&ran.json())[0], "a");
     }
@@ -83,10 +115,16 @@ async fn a_cursor_at_the_root_is_followed_and_a_write_has_no_pages() {
     let agent = agent.await;
     let client = agent.any_client().await;
     let request = json!({"idempotency_key": "0123456789abcdef"});
-    let pages = client.call_json("list_products", request).salvaging().pages();
+    let pages = client
+        .call_json("list_products", request)
+        .salvaging()
+        .pages();
     assert_eq!(pages.try_collect::<Vec<_>>().await.unwrap().len(), 2);
     let calls = agent.calls_of("list_products");
-    assert_ne!(calls[0].arguments()["idempotency_key"], calls[1].arguments()["idempotency_key"]);
+    assert_ne!(
+        calls[0].arguments()["idempotency_key"],
+        calls[1].arguments()["idempotency_key"]
+    );
     let refused = client.call(buy(100)).pages().next().await;
     assert!(matches!(refused, Some(Err(ClientError::Usage(_)))));
 }
@@ -100,16 +138,30 @@ async fn a_flaw_on_a_later_page_is_named_by_its_place_in_the_whole() {
         })
     });
     let agent = agent.await;
-    let ran = cli(&["call", &agent.url, "get_products", "-", "--all-pages"], WHOLESALE).await;
-    assert_eq!(product_ids(&ran.exits(3).says("/products/1/pricing_options").json()), ["a", "b"]);
+    let ran = cli(
+        &["call", &agent.url, "get_products", "-", "--all-pages"],
+        WHOLESALE,
+    )
+    .await;
+    assert_eq!(
+        product_ids(&ran.exits(3).says("/products/1/pricing_options").json()),
+        ["a", "b"]
+    );
 }
 
 #[tokio::test]
 async fn each_of_many_sellers_gets_its_own_result_within_one_deadline() {
     let hanging = Mock::new(|_| {
-        Body::from_stream(futures_util::stream::pending::<std::io::Result<Vec<u8>>>()).into_response()
+        Body::from_stream(futures_util::stream::pending::<std::io::Result<Vec<u8>>>())
+            .into_response()
     });
-    let slow = Mock::new(|call| completed(if call.earlier == 0 { submitted() } else { poll("working", json!({})) }));
+    let slow = Mock::new(|call| {
+        completed(if call.earlier == 0 {
+            submitted()
+        } else {
+            poll("working", json!({}))
+        })
+    });
     let (hanging, slow) = (hanging.start().await, slow.start().await);
     let quick = on_mcp(capabilities(), |call| call.structured(bought())).await;
     let (_socket, down) = closed_port();
@@ -125,13 +177,22 @@ async fn each_of_many_sellers_gets_its_own_result_within_one_deadline() {
     assert!(
         matches!(
             results[..],
-            [Err(ClientError::Timeout(_)), Err(ClientError::Connect { .. }), Err(ClientError::Deadline { .. }), Ok(_)]
+            [
+                Err(ClientError::Timeout(_)),
+                Err(ClientError::Connect { .. }),
+                Err(ClientError::Deadline { .. }),
+                Ok(_)
+            ]
         ),
         "{results:?}"
     );
 
     Client::call_all(&answers[3].client, order, PATIENCE).await;
-    let keys: Vec<_> = quick.calls_of("create_media_buy").iter().map(|it| it.arguments()["idempotency_key"].clone()).collect();
+    let keys: Vec<_> = quick
+        .calls_of("create_media_buy")
+        .iter()
+        .map(|it| it.arguments()["idempotency_key"].clone())
+        .collect();
     assert_eq!(keys[0], keys[1]);
     assert_ne!(keys[0], slow.calls()[0].input()["idempotency_key"]);
 }

@@ -14,7 +14,10 @@ use crate::support::{Completes, WHOLESALE, bought, buy, cli, no_products, wholes
 
 fn tokens_sent(agent: &Running) -> Vec<String> {
     let calls = agent.calls();
-    calls.iter().map(|call| call.header("authorization").unwrap().to_owned()).collect()
+    calls
+        .iter()
+        .map(|call| call.header("authorization").unwrap().to_owned())
+        .collect()
 }
 
 /// Gives `t0`, `t1` and so on.
@@ -33,21 +36,42 @@ async fn a_refused_token_is_replaced_once_for_all_calls() {
         _ => status(401),
     });
     let agent = mock.start().await;
-    let client = agent.builder().token_source(counting(Duration::MAX)).connect().await.unwrap();
+    let client = agent
+        .builder()
+        .token_source(counting(Duration::MAX))
+        .connect()
+        .await
+        .unwrap();
     let buys = (0..5).map(|_| client.call(buy(100)).into_future());
-    join_all(buys).await.into_iter().for_each(Completes::completes);
+    join_all(buys)
+        .await
+        .into_iter()
+        .for_each(Completes::completes);
 
     let refusing = Mock::new(|_| status(401)).start().await;
-    let client = refusing.builder().token_source(counting(Duration::MAX)).connect().await.unwrap();
+    let client = refusing
+        .builder()
+        .token_source(counting(Duration::MAX))
+        .connect()
+        .await
+        .unwrap();
     let error = client.call(buy(100)).await.unwrap_err();
-    assert!(matches!(error, ClientError::Http { status: 401, .. }), "{error}");
+    assert!(
+        matches!(error, ClientError::Http { status: 401, .. }),
+        "{error}"
+    );
     assert_eq!(tokens_sent(&refusing), ["Bearer t0", "Bearer t1"]);
 }
 
 #[tokio::test]
 async fn an_expired_token_is_never_sent() {
     let agent = Mock::new(|_| completed(no_products())).start().await;
-    let client = agent.builder().token_source(counting(Duration::ZERO)).connect().await.unwrap();
+    let client = agent
+        .builder()
+        .token_source(counting(Duration::ZERO))
+        .connect()
+        .await
+        .unwrap();
     client.call(wholesale()).await.completes();
     client.call(wholesale()).await.completes();
     let sent = tokens_sent(&agent);
@@ -59,11 +83,16 @@ async fn token_server() -> (String, Arc<Mutex<Vec<String>>>) {
     let forms = Arc::new(Mutex::new(Vec::new()));
     let kept = forms.clone();
     let grant = async move |headers: HeaderMap, form: String| {
-        let basic = headers.get("authorization").is_some_and(|it| it == "Basic YnV5ZXI6czNjcmV0");
+        let basic = headers
+            .get("authorization")
+            .is_some_and(|it| it == "Basic YnV5ZXI6czNjcmV0");
         let is_known = basic || form.contains("client_id=buyer&client_secret=s3cret");
         kept.lock().unwrap().push(form);
         let (status, body) = match is_known {
-            true => (StatusCode::OK, json!({"access_token": "granted", "token_type": "Bearer", "expires_in": 3600})),
+            true => (
+                StatusCode::OK,
+                json!({"access_token": "granted", "token_type": "Bearer", "expires_in": 3600}),
+            ),
             false => (StatusCode::UNAUTHORIZED, json!({"error": "invalid_client"})),
         };
         (status, axum::Json(body))
@@ -82,12 +111,35 @@ async fn client_credentials_are_exchanged_once_and_never_shown() {
     assert!(!format!("{credentials:?}").contains("s3cret"));
     let client = agent.builder().oauth(credentials).connect().await.unwrap();
     client.call(wholesale()).await.completes();
-    assert_eq!(*forms.lock().unwrap(), ["grant_type=client_credentials&scope=adcp"]);
+    assert_eq!(
+        *forms.lock().unwrap(),
+        ["grant_type=client_credentials&scope=adcp"]
+    );
 
     let call = async |secret: &str| {
-        let oauth = ["--oauth-token-url", &url, "--oauth-client-id", "buyer", "--oauth-client-secret", secret];
-        let more = ["--oauth-parameter", "audience=ads", "--oauth-secret-in-body"];
-        cli(&[&["call", &agent.url, "get_products", "-"], &oauth[..], &more].concat(), WHOLESALE).await
+        let oauth = [
+            "--oauth-token-url",
+            &url,
+            "--oauth-client-id",
+            "buyer",
+            "--oauth-client-secret",
+            secret,
+        ];
+        let more = [
+            "--oauth-parameter",
+            "audience=ads",
+            "--oauth-secret-in-body",
+        ];
+        cli(
+            &[
+                &["call", &agent.url, "get_products", "-"],
+                &oauth[..],
+                &more,
+            ]
+            .concat(),
+            WHOLESALE,
+        )
+        .await
     };
     call("s3cret").await.exits(0);
     assert!(forms.lock().unwrap()[1].contains("audience=ads"));
@@ -105,7 +157,14 @@ async fn client_credentials_are_exchanged_once_and_never_shown() {
 async fn the_command_takes_headers_and_basic() {
     let agent = Mock::new(|_| completed(no_products())).start().await;
     let call = ["call", &agent.url, "get_products", "-"];
-    let flags = ["--basic", "buyer:s3cret", "--header", "X-Tenant: a:b", "-H", "x-adcp-auth:t"];
+    let flags = [
+        "--basic",
+        "buyer:s3cret",
+        "--header",
+        "X-Tenant: a:b",
+        "-H",
+        "x-adcp-auth:t",
+    ];
     cli(&[&call[..], &flags].concat(), WHOLESALE).await.exits(0);
     let sent = &agent.calls()[0];
     assert_eq!(
@@ -113,5 +172,11 @@ async fn the_command_takes_headers_and_basic() {
         ["Basic YnV5ZXI6czNjcmV0", "a:b", "t"]
     );
     let mistaken = cli(&[&call[..], &["--header", "s3cret"]].concat(), WHOLESALE).await;
-    assert!(!mistaken.exits(2).says("NAME: VALUE").stderr.contains("s3cret"));
+    assert!(
+        !mistaken
+            .exits(2)
+            .says("NAME: VALUE")
+            .stderr
+            .contains("s3cret")
+    );
 }

@@ -126,7 +126,12 @@ async fn over_mcp(response: Value) -> Result<Value, ClientError> {
     });
     let agent = agent.await;
     let builder = agent.builder().any_transport().retry(RetryPolicy::none());
-    builder.connect().await?.call_json("custom", json!({})).await?.completed()
+    builder
+        .connect()
+        .await?
+        .call_json("custom", json!({}))
+        .await?
+        .completed()
 }
 
 #[tokio::test]
@@ -134,7 +139,12 @@ async fn over_mcp(response: Value) -> Result<Value, ClientError> {
 async fn the_client_reads_the_results_of_the_official_mcp_vectors() {
     for vector in vectors("mcp-response-extraction.json", "vectors", 16) {
         let found = over_mcp(vector["response"].clone()).await;
-        assert_eq!(json!(found.ok()), vector["expected_data"], "{}", vector["id"]);
+        assert_eq!(
+            json!(found.ok()),
+            vector["expected_data"],
+            "{}",
+            vector["id"]
+        );
     }
 }
 

@@ -146,7 +146,9 @@ impl Args {
         }
         if client.release() < Release::LATEST {
             for member in client.left_out(&self.task, request.clone()) {
-                note(&format!("warning: {member} is not sent, as the agent's release lacks it"));
+                note(&format!(
+                    "warning: {member} is not sent, as the agent's release lacks it"
+                ));
             }
         }
         if self.all_pages {
@@ -252,7 +254,8 @@ impl Args {
             }
             Outcome::Submitted(pending) if pending.is_a2a_task() => {
                 let id = pending.task_id();
-                let advice = format!("the agent has the call, and is not done; wait with --resume {id}");
+                let advice =
+                    format!("the agent has the call, and is not done; wait with --resume {id}");
                 ("submitted", id, pending.message(), pending.data(), advice)
             }
             Outcome::Submitted(pending) => {
@@ -264,7 +267,8 @@ impl Args {
                 return Ok(Exit::Success);
             }
             Outcome::InputRequired(ask) => {
-                let mut advice = "the agent asks for input; send the whole request again".to_owned();
+                let mut advice =
+                    "the agent asks for input; send the whole request again".to_owned();
                 if !ask.a2a_task_id().is_empty() {
                     advice += &format!(" with --continue {}", ask.a2a_task_id());
                 }

@@ -15,7 +15,11 @@ const MAX_BYTES: usize = 128 << 20;
 /// The memory that an item takes beside its text.
 const ITEM_BYTES: usize = 48;
 
-pub(super) async fn run(task: &str, mut pages: Pages<Salvaged<Value>>, output: Output) -> Result<Exit, Failure> {
+pub(super) async fn run(
+    task: &str,
+    mut pages: Pages<Salvaged<Value>>,
+    output: Output,
+) -> Result<Exit, Failure> {
     let mut whole = Whole::default();
     while let Some(page) = pages.next().await {
         let added = page.map_err(Failure::from).and_then(|page| {
@@ -57,7 +61,9 @@ impl Whole {
         let unusable = |why: String| Failure::new(Exit::Unusable, why);
         if self.bytes + raw.get().len() > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
-            return Err(unusable(format!("the pages hold more than the limit of {limit} MiB")));
+            return Err(unusable(format!(
+                "the pages hold more than the limit of {limit} MiB"
+            )));
         }
         let members: BTreeMap<String, Box<RawValue>> = serde_json::from_str(raw.get())
             .map_err(|error| unusable(format!("a page is not an object: {error}")))?;
@@ -78,7 +84,9 @@ impl Whole {
         }
         let items = self.lists.values().map(Vec::len).max().unwrap_or_default();
         note(&match (output.json, page.total) {
-            (true, total) => json!({"page": page.number, "items": items, "total": total}).to_string(),
+            (true, total) => {
+                json!({"page": page.number, "items": items, "total": total}).to_string()
+            }
             (false, Some(total)) => format!("page {}: {items} of {total} items", page.number),
             (false, None) => format!("page {}: {items} items", page.number),
         });
@@ -100,7 +108,11 @@ impl Whole {
 /// JSON on one line, or with `{:#}` a line for each member and item.
 impl fmt::Display for Whole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [end, member, item] = if f.alternate() { ["\n", "\n  ", "\n    "] } else { [""; 3] };
+        let [end, member, item] = if f.alternate() {
+            ["\n", "\n  ", "\n    "]
+        } else {
+            [""; 3]
+        };
         let mut opener = "{";
         for (name, items) in &self.lists {
             write!(f, "{opener}{member}{}:[", json!(name))?;
@@ -110,7 +122,11 @@ impl fmt::Display for Whole {
             write!(f, "{member}]")?;
             opener = ",";
         }
-        for (name, text) in self.others.iter().filter(|(name, _)| !self.lists.contains_key(*name)) {
+        for (name, text) in self
+            .others
+            .iter()
+            .filter(|(name, _)| !self.lists.contains_key(*name))
+        {
             write!(f, "{opener}{member}{}:{text}", json!(name))?;
             opener = ",";
         }

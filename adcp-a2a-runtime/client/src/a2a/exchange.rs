@@ -86,7 +86,8 @@ impl Exchange {
         match self.channel.transport.timed(sent).await {
             Ok(()) => {}
             // The agent has the order, and to send it again could place another.
-            Err(ClientError::Interrupted(_) | ClientError::Timeout(_)) if !is_profile && run.is_queued() => {}
+            Err(ClientError::Interrupted(_) | ClientError::Timeout(_))
+                if !is_profile && run.is_queued() => {}
             Err(ClientError::Timeout(_)) if run.was_fetched && !is_profile => {}
             Err(ClientError::Timeout(_)) if run.was_fetched => {
                 return Err(ClientError::Unfinished {
@@ -101,7 +102,11 @@ impl Exchange {
     }
 
     /// Starts an invocation, and returns as soon as its Task exists.
-    pub(crate) async fn start(&self, request: &Prepared, thread: &Thread) -> Result<Task, ClientError> {
+    pub(crate) async fn start(
+        &self,
+        request: &Prepared,
+        thread: &Thread,
+    ) -> Result<Task, ClientError> {
         let mut params = self.message(request, thread);
         params["configuration"] = json!({"returnImmediately": true});
         self.send(params, thread).await
@@ -119,7 +124,10 @@ impl Exchange {
             if self.streams && self.channel.interface.protocol != Protocol::A2a0_3 {
                 let params = json!({"id": run.task.id});
                 let thread = Thread::default();
-                match self.fold(Method::SubscribeToTask, params, &thread, &mut run).await {
+                match self
+                    .fold(Method::SubscribeToTask, params, &thread, &mut run)
+                    .await
+                {
                     // It has ended, and can only be fetched.
                     Err(error) if error.is_a2a(ErrorKind::UnsupportedOperation) => {}
                     Err(error) if Transient::of(&error).is_none() => return Err(error),
@@ -153,7 +161,10 @@ impl Exchange {
         let params = self.message(request, thread);
         let mut cut_short = None;
         if run.watcher.is_some() && self.streams {
-            match self.fold(Method::SendStreamingMessage, params, thread, run).await {
+            match self
+                .fold(Method::SendStreamingMessage, params, thread, run)
+                .await
+            {
                 // The Task runs on without its stream.
                 Err(error @ ClientError::Interrupted(_)) if !run.task.id.is_empty() => {
                     cut_short = Some(error)
@@ -176,7 +187,10 @@ impl Exchange {
 
     async fn send(&self, params: Value, thread: &Thread) -> Result<Task, ClientError> {
         let mut result = self.channel.call(Method::SendMessage, params).await?;
-        let task = if !self.channel.is_profile() && result["task"].is_null() && result["message"].is_object() {
+        let task = if !self.channel.is_profile()
+            && result["task"].is_null()
+            && result["message"].is_object()
+        {
             task_of(read(result["message"].take())?)
         } else {
             profile::response_task(&result).map_err(ClientError::violation)?;
@@ -239,7 +253,9 @@ impl Exchange {
         for pause in [Duration::ZERO].into_iter().chain(poll_pauses()) {
             // An agent that leaves a Submitted answer in the A2A state of that name never moves on.
             let is_promise = !run.task.artifacts.is_empty()
-                || self.patience.is_some_and(|patience| began.elapsed() > patience);
+                || self
+                    .patience
+                    .is_some_and(|patience| began.elapsed() > patience);
             if run.is_settled() || run.task.id.is_empty() || run.is_queued() && is_promise {
                 break;
             }
@@ -259,7 +275,11 @@ impl Exchange {
     }
 
     fn message(&self, request: &Prepared, thread: &Thread) -> Value {
-        let input = if self.channel.is_profile() { "input" } else { "parameters" };
+        let input = if self.channel.is_profile() {
+            "input"
+        } else {
+            "parameters"
+        };
         let mut params = json!({"message": {
             "messageId": uuid::Uuid::new_v4().to_string(),
             "role": "ROLE_USER",

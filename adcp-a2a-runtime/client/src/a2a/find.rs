@@ -28,11 +28,18 @@ pub(crate) enum Accepted {
 
 /// Fetches an agent's card without judging it; with `legacy`, the card of its A2A 0.3 interface.
 pub async fn fetch_card(transport: &Transport, legacy: bool) -> Result<Value, ClientError> {
-    let accepted = if legacy { Accepted::A2a0_3 } else { Accepted::Profile };
+    let accepted = if legacy {
+        Accepted::A2a0_3
+    } else {
+        Accepted::Profile
+    };
     card_for(transport, accepted).await
 }
 
-pub(crate) async fn card_for(transport: &Transport, accepted: Accepted) -> Result<Value, ClientError> {
+pub(crate) async fn card_for(
+    transport: &Transport,
+    accepted: Accepted,
+) -> Result<Value, ClientError> {
     let card = fetch(transport, CARD_PATH).await;
     match card {
         _ if accepted == Accepted::Profile => card,
@@ -94,7 +101,11 @@ pub(crate) fn choose_interface(
         ),
         None => {
             let is_legacy = accepted == Accepted::A2a0_3;
-            let version = if is_legacy { legacy::VERSION } else { A2A_VERSION };
+            let version = if is_legacy {
+                legacy::VERSION
+            } else {
+                A2A_VERSION
+            };
             let binding = match binding {
                 Some(Binding::HttpJson) => HTTP_JSON_BINDING,
                 None if !is_legacy => "JSONRPC or HTTP+JSON",
@@ -123,7 +134,9 @@ fn offered(card: &Value, accepted: Accepted) -> Result<Vec<Interface>, ClientErr
     if accepted == Accepted::A2a0_3 {
         return Ok(older.into_iter().collect());
     }
-    let entries = card.get("supportedInterfaces").or(card.get("supported_interfaces"));
+    let entries = card
+        .get("supportedInterfaces")
+        .or(card.get("supported_interfaces"));
     let entries = entries.and_then(Value::as_array).into_iter().flatten();
     let current = entries.filter_map(|entry| {
         let mut entry = AgentInterface::deserialize(entry).ok()?;

@@ -9,7 +9,11 @@ use crate::contract::{Checked, Contract};
 use crate::error::ClientError;
 use crate::progress::News;
 
-pub(crate) fn answer(contract: &Contract, task: Task, is_profile: bool) -> Result<Answer, ClientError> {
+pub(crate) fn answer(
+    contract: &Contract,
+    task: Task,
+    is_profile: bool,
+) -> Result<Answer, ClientError> {
     let (state, message) = (task.status.state, text(&task));
     let mut json = serde_json::to_value(&task)
         .map_err(|error| ClientError::Protocol(format!("its Task is malformed: {error}")))?;
@@ -31,7 +35,9 @@ pub(crate) fn answer(contract: &Contract, task: Task, is_profile: bool) -> Resul
     let mut data = take_data(&mut json, is_profile);
     // Before the profile, the handle could be in the metadata alone.
     let handle = &json["artifacts"][0]["metadata"]["adcp_task_id"];
-    if let Some(data) = data.as_mut().filter(|_| handle.is_string() && !state.is_interrupted())
+    if let Some(data) = data
+        .as_mut()
+        .filter(|_| handle.is_string() && !state.is_interrupted())
         && data.get("task_id").is_none()
     {
         data["task_id"] = handle.clone();
@@ -99,12 +105,18 @@ fn take_data(task: &mut Value, is_profile: bool) -> Option<Value> {
             ("status", status) => Vec::from_iter(status.get_mut("message")),
             _ => continue,
         };
-        let lists = holders.into_iter().filter_map(|it| it.get_mut("parts")?.as_array_mut());
+        let lists = holders
+            .into_iter()
+            .filter_map(|it| it.get_mut("parts")?.as_array_mut());
         parts.extend(lists.flatten().filter_map(|part| part.get_mut("data")));
     }
     let data = match extracted {
-        Some(extracted) => parts.into_iter().find(|data| std::ptr::eq(&**data, extracted)),
-        None => parts.into_iter().rfind(|data| !is_profile && data.is_object()),
+        Some(extracted) => parts
+            .into_iter()
+            .find(|data| std::ptr::eq(&**data, extracted)),
+        None => parts
+            .into_iter()
+            .rfind(|data| !is_profile && data.is_object()),
     };
     data.map(Value::take)
 }

@@ -20,7 +20,13 @@ const MAX_TOOL_PAGES: usize = 100;
 const MAX_LISTED_BYTES: usize = 4 << 20;
 /// What the client adds to a request of its own accord.
 const ADDED: [&str; 2] = [PIN, MAJOR_PIN];
-const ADDED_TO_POLLS: [&str; 5] = [PIN, MAJOR_PIN, "account", "include_history", "include_result"];
+const ADDED_TO_POLLS: [&str; 5] = [
+    PIN,
+    MAJOR_PIN,
+    "account",
+    "include_history",
+    "include_result",
+];
 
 #[derive(Debug)]
 pub(crate) struct McpAgent {
@@ -96,7 +102,8 @@ impl McpAgent {
         let mut params = json!({"name": request.skill, "arguments": request.input});
         if let Some(arguments) = params["arguments"].as_object_mut() {
             let refused = self.refused.get(&request.skill).into_iter().flatten();
-            for name in refused.filter(|name| request.contract.task == POLL || ADDED.contains(name)) {
+            for name in refused.filter(|name| request.contract.task == POLL || ADDED.contains(name))
+            {
                 arguments.remove(*name);
             }
         }

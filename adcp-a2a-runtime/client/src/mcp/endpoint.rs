@@ -99,7 +99,10 @@ impl Endpoint {
         let mut session = self.session.lock().await.clone();
         let (mut id, mut reply) = self.request(&session, method, params.clone()).await?;
         // The specification says 404, and the TypeScript SDK's examples answer 400.
-        let is_unknown = matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST);
+        let is_unknown = matches!(
+            reply.status,
+            StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST
+        );
         if is_unknown && session.id.is_some() {
             let mut shared = self.session.lock().await;
             if shared.id == session.id {
@@ -117,7 +120,9 @@ impl Endpoint {
         let session = self.session.lock().await.clone();
         if session.id.is_some() {
             let (url, headers) = (self.url.clone(), session.headers());
-            let sent = self.transport.send(Method::DELETE, url, headers, Vec::new());
+            let sent = self
+                .transport
+                .send(Method::DELETE, url, headers, Vec::new());
             drop(self.transport.timed(sent).await);
         }
     }
@@ -232,7 +237,9 @@ fn answer_to(method: &str, id: &Value) -> Value {
 }
 
 fn news(progress: &Value) -> News {
-    let share = progress["progress"].as_f64().zip(progress["total"].as_f64());
+    let share = progress["progress"]
+        .as_f64()
+        .zip(progress["total"].as_f64());
     let percentage = share.map(|(done, total)| done / total * 100.0);
     News {
         status: "working".to_owned(),

@@ -107,7 +107,10 @@ impl ClientCredentials {
             Err(_) => return Err(format!("{url} did not answer as OAuth 2.0 describes").into()),
         };
         let token = Token::new(granted.access_token().secret());
-        Ok(granted.expires_in().into_iter().fold(token, Token::expires_in))
+        Ok(granted
+            .expires_in()
+            .into_iter()
+            .fold(token, Token::expires_in))
     }
 }
 

@@ -142,10 +142,12 @@ impl Reply {
         if let Some(code) = self.signature_refusal() {
             return Err(ClientError::Signature(code));
         }
-        self.json().await?.map_err(|error| match self.status.is_success() {
-            true => ClientError::Protocol(format!("its answer is not JSON: {error}")),
-            false => self.http_error(),
-        })
+        self.json()
+            .await?
+            .map_err(|error| match self.status.is_success() {
+                true => ClientError::Protocol(format!("its answer is not JSON: {error}")),
+                false => self.http_error(),
+            })
     }
 }
 

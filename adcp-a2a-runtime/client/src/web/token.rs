@@ -84,7 +84,9 @@ impl Tokens {
         let mut header = HeaderValue::try_from(format!("Bearer {}", token.secret.trim()))
             .map_err(|_| ClientError::Token("it holds a control character".into()))?;
         header.set_sensitive(true);
-        let usable = token.lifetime.map(|life| life - RENEWAL_MARGIN.min(life / 2));
+        let usable = token
+            .lifetime
+            .map(|life| life - RENEWAL_MARGIN.min(life / 2));
         *kept = Some(Kept {
             header: header.clone(),
             renew_at: usable.and_then(|usable| asked_at.checked_add(usable)),

@@ -118,7 +118,9 @@ impl Transport {
         if let Some(tokens) = &self.tokens {
             let token = tokens.current(None).await?;
             headers.insert(AUTHORIZATION, token.clone());
-            let reply = self.carry(method, url.clone(), headers.clone(), body).await?;
+            let reply = self
+                .carry(method, url.clone(), headers.clone(), body)
+                .await?;
             if reply.status != StatusCode::UNAUTHORIZED {
                 return Ok(reply);
             }
@@ -147,7 +149,9 @@ impl Transport {
                     ClientError::Usage(format!("could not sign the request: {error}"))
                 })?;
         }
-        let carried = self.carrier.carry(method.clone(), &url, headers, body.clone());
+        let carried = self
+            .carrier
+            .carry(method.clone(), &url, headers, body.clone());
         let response = carried.await?;
         Ok(Reply::new(url, response, self.limits))
     }

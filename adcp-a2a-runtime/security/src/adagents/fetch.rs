@@ -47,7 +47,11 @@ where
     F: Future<Output = Result<Fetched, FetchError>>,
 {
     let start = well_known(publisher)?;
-    let domain = start.host_str().unwrap_or_default().trim_end_matches('.').to_owned();
+    let domain = start
+        .host_str()
+        .unwrap_or_default()
+        .trim_end_matches('.')
+        .to_owned();
     let mut url = start.clone();
     let mut redirects = 0;
     let json = loop {
@@ -66,9 +70,13 @@ where
         return Ok(AdagentsFile::new(domain, url.into(), false, json));
     };
     let target = location.as_str().and_then(|it| Url::parse(it).ok());
-    let target = target.filter(|it| is_as_secure(it, &start)).ok_or_else(|| {
-        AdagentsError::Invalid(format!("the authoritative_location in {url} is not an https URL"))
-    })?;
+    let target = target
+        .filter(|it| is_as_secure(it, &start))
+        .ok_or_else(|| {
+            AdagentsError::Invalid(format!(
+                "the authoritative_location in {url} is not an https URL"
+            ))
+        })?;
     let fetched = get(target.clone(), MAX_AUTHORITATIVE_BYTES).await;
     let json = document(&target, fetched, MAX_AUTHORITATIVE_BYTES)?;
     if json.get("authoritative_location").is_some() {
@@ -90,15 +98,22 @@ fn well_known(publisher: &str) -> Result<Url, AdagentsError> {
             && url.query().is_none()
             && url.fragment().is_none()
     };
-    url.ok().filter(is_bare).and_then(|url| url.join(PATH).ok()).ok_or_else(|| {
-        AdagentsError::Refused(format!("{publisher:?} is not a domain, such as news.example"))
-    })
+    url.ok()
+        .filter(is_bare)
+        .and_then(|url| url.join(PATH).ok())
+        .ok_or_else(|| {
+            AdagentsError::Refused(format!(
+                "{publisher:?} is not a domain, such as news.example"
+            ))
+        })
 }
 
 /// Each hop is compared with the first, so that a chain can't leave the publisher step by step.
 fn next_hop(start: &Url, from: &Url, location: &str) -> Result<Url, AdagentsError> {
     let refuse = |why: String| AdagentsError::Invalid(format!("{from} redirects {why}"));
-    let to = from.join(location).map_err(|_| refuse("to no valid URL".into()))?;
+    let to = from
+        .join(location)
+        .map_err(|_| refuse("to no valid URL".into()))?;
     if !is_as_secure(&to, from) {
         Err(refuse(format!("to {to}, which is not https")))
     } else if registrable_domain(to.as_str()) != registrable_domain(start.as_str()) {
@@ -115,14 +130,18 @@ fn is_as_secure(url: &Url, earlier: &Url) -> bool {
     url.scheme() == "https" || url.scheme() == earlier.scheme()
 }
 
-fn document(url: &Url, fetched: Result<Fetched, FetchError>, limit: usize) -> Result<Value, AdagentsError> {
+fn document(
+    url: &Url,
+    fetched: Result<Fetched, FetchError>,
+    limit: usize,
+) -> Result<Value, AdagentsError> {
     Err(match fetched {
         Ok(Fetched::Document(json)) if json.is_object() => return Ok(json),
         Ok(Fetched::Document(_)) => AdagentsError::Invalid(format!("{url} is not a JSON object")),
         Ok(Fetched::Unreadable(why)) => AdagentsError::Invalid(format!("{url} {why}")),
-        Ok(Fetched::Missing) => {
-            AdagentsError::Invalid(format!("there is no file at the authoritative_location {url}"))
-        }
+        Ok(Fetched::Missing) => AdagentsError::Invalid(format!(
+            "there is no file at the authoritative_location {url}"
+        )),
         Ok(Fetched::Redirect(_)) => {
             AdagentsError::Invalid(format!("the authoritative_location {url} may not redirect"))
         }

@@ -47,7 +47,10 @@ impl AdagentsFile {
     /// pin; an agent that isn't listed gets no key.
     pub(crate) fn pinned_keys(&self, agent_url: &str) -> Option<Value> {
         let entries = self.entries(agent_url);
-        let pins: Vec<_> = entries.iter().filter_map(|it| it.get("signing_keys")).collect();
+        let pins: Vec<_> = entries
+            .iter()
+            .filter_map(|it| it.get("signing_keys"))
+            .collect();
         if pins.is_empty() && !entries.is_empty() {
             return None;
         }
@@ -71,7 +74,11 @@ const MAX_KEYS: usize = 100;
 /// A pin says by its place what a key of a JWKS must say of itself.
 fn with_purpose(key: &Value) -> Value {
     let mut key = key.clone();
-    let algorithm = if key["kty"] == "OKP" { "EdDSA" } else { "ES256" };
+    let algorithm = if key["kty"] == "OKP" {
+        "EdDSA"
+    } else {
+        "ES256"
+    };
     let defaults = [
         ("alg", json!(algorithm)),
         ("use", json!("sig")),
@@ -92,5 +99,7 @@ pub fn is_same_site(named: &Value, domain: &str) -> bool {
         let name = name.trim_end_matches('.').to_ascii_lowercase();
         name.strip_prefix("www.").unwrap_or(&name).to_owned()
     };
-    named.as_str().is_some_and(|named| bare(named) == bare(domain))
+    named
+        .as_str()
+        .is_some_and(|named| bare(named) == bare(domain))
 }

@@ -214,7 +214,10 @@ async fn read_json(response: reqwest::Response) -> Result<Value, FetchError> {
     strict_json::parse(&body).ok_or(FetchError::Malformed)
 }
 
-pub(super) async fn read_body(mut response: reqwest::Response, max_bytes: usize) -> Result<Vec<u8>, FetchError> {
+pub(super) async fn read_body(
+    mut response: reqwest::Response,
+    max_bytes: usize,
+) -> Result<Vec<u8>, FetchError> {
     if !response.status().is_success() {
         return Err(FetchError::Unreachable(format!(
             "HTTP {}",
