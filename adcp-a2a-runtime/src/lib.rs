@@ -18,6 +18,7 @@
 //! | `json-schema` | `JsonSchema` for AdCP's types, so that your own types can hold them |
 //! | `strict` | a warning at each `new` of AdCP's types whose result is never valid alone |
 //! | `client` | the typed client |
+//! | `oauth`, `adagents` | for the client: OAuth client credentials, and publishers' `adagents.json` |
 //! | `mcp` | the MCP transport |
 //! | `postgres` | PostgreSQL as the database, for several replicas |
 //! | `jwt` | JWTs checked against a JWKS |

@@ -223,3 +223,8 @@ fn a_circle_is_found_through_groups_reexports_and_paths_in_code() {
     let files = files.map(|(name, text)| (module(name), text.to_owned()));
     assert_eq!(circles(graph(&files.into())), ["a -> b", "b -> a"]);
 }
+
+#[test]
+fn no_files_of_the_client_import_each_other() {
+    assert_eq!(circles(graph_of("adcp-a2a-runtime/client/src")), [""; 0]);
+}
