@@ -5,7 +5,6 @@ use adcp_types::validation::Schema;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
 
 use crate::client::Client;
 use crate::error::ClientError;

@@ -76,7 +76,8 @@ async fn the_pages_begin_again_when_the_feed_changes() {
 
 #[tokio::test]
 async fn a_list_without_an_end_is_an_error() {
-    let cases: [(fn(usize) -> Value, &str); 3] = [
+    type Answer = fn(usize) -> Value;
+    let cases: [(Answer, &str); 3] = [
         (
             |_| page(product("a", 1.0), "v1", Some("2")),
             "for the second time",

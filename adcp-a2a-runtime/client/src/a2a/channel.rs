@@ -130,20 +130,16 @@ impl Channel {
         method: Method,
         params: &mut Value,
     ) -> Result<(http::Method, Url), ClientError> {
-        let mut unusable = None;
         let (verb, segments) = rest::route(method, |name| {
             match params.as_object_mut().and_then(|it| it.remove(name)) {
                 // A URL can't hold these as a segment: they would name another route.
-                Some(Value::String(id)) if !matches!(id.as_str(), "" | "." | "..") => id,
-                id => {
-                    unusable = Some(id.unwrap_or_default());
-                    String::new()
-                }
+                Some(Value::String(id)) if !matches!(id.as_str(), "" | "." | "..") => Ok(id),
+                id => Err(ClientError::Usage(format!(
+                    "{} is not an id",
+                    id.unwrap_or_default()
+                ))),
             }
-        });
-        if let Some(id) = unusable {
-            return Err(ClientError::Usage(format!("{id} is not an id")));
-        }
+        })?;
         let verb = verb.parse().unwrap_or(http::Method::POST);
         let mut url = self.interface.url.clone();
         if let Ok(mut path) = url.path_segments_mut() {
