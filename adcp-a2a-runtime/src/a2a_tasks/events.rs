@@ -13,7 +13,7 @@ use futures_util::stream::{self, BoxStream};
 use super::cell::{Cell, POLL_INTERVAL};
 use super::record::Task;
 use super::state::Tasks;
-use crate::model::Permit;
+use crate::model::{ANSWER_COPIES, Held, Hold, Limits, Origin, Permit, Refusal, Share};
 
 /// A caller may subscribe to a paused Task and then continue it. If it doesn't, the stream closes,
 /// as every stream does on a Task that waits for input.
@@ -31,16 +31,34 @@ struct Reader {
     is_done: bool,
     /// Set while the Task is still paused as it was when the stream opened.
     gives_up_at: Option<Instant>,
+    seat: Seat,
+}
+
+/// What an open stream takes of its caller's shares.
+pub(super) struct Seat {
     _permit: Option<Permit>,
+    share: Option<Share>,
+    /// For the reader's own copy of the Task.
+    _memory: Hold,
+}
+
+impl Seat {
+    pub(super) fn of(origin: &Origin, limits: &Limits, task_bytes: usize) -> Result<Self, Refusal> {
+        let share = origin.room.as_ref().map(|room| room.share.clone());
+        let memory = share
+            .as_ref()
+            .map(|share| share.take_for_answer(task_bytes))
+            .transpose();
+        Ok(Self {
+            _permit: origin.hold(Held::Stream, limits)?,
+            _memory: memory.map_err(Refusal::for_now)?.unwrap_or_default(),
+            share,
+        })
+    }
 }
 
 /// Opens with `first`, and closes when the Task ends or asks for input.
-pub(super) fn follow(
-    tasks: Arc<Tasks>,
-    cell: Arc<Cell>,
-    first: Arc<Task>,
-    permit: Option<Permit>,
-) -> Events {
+pub(super) fn follow(tasks: Arc<Tasks>, cell: Arc<Cell>, first: Arc<Task>, seat: Seat) -> Events {
     let reader = Reader {
         tasks,
         cell,
@@ -48,7 +66,7 @@ pub(super) fn follow(
         has_sent_artifact: false,
         is_done: false,
         gives_up_at: (!first.is_running()).then(|| Instant::now() + CONTINUATION_WAIT),
-        _permit: permit,
+        seat,
     };
     let updates = stream::unfold(reader, |mut reader| async {
         Some((reader.next().await?, reader))
@@ -65,6 +83,10 @@ impl Reader {
             let changed = cell.changed.notified();
             let task = cell.current();
             if let Some(event) = self.take_event(&task) {
+                // Many streams may follow one Task, and each writes a copy of its result.
+                if let Some(share) = &self.seat.share {
+                    drop(share.wait_for(task.size() * ANSWER_COPIES).await);
+                }
                 return Some((event, task));
             }
             if tokio::time::timeout(POLL_INTERVAL, changed).await.is_err() {

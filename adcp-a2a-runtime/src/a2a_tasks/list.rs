@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use adcp_a2a_store::A2aFilter;
 use adcp_a2a_wire::{ListTasksRequest, ListTasksResponse, TaskState};
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use chrono::DateTime;
 
 use super::methods::check_context_id;
+use super::page_token::{from_token, to_token};
 use super::record::Task;
 use super::state::Tasks;
 use crate::model::{Origin, Refusal};
@@ -61,7 +60,7 @@ pub(crate) async fn list(
     let next_page_token = found
         .last()
         .filter(|_| has_more)
-        .map(|last| to_token(last))
+        .map(|last| to_token(last.status.at, &last.id))
         .unwrap_or_default();
 
     let mut page = Vec::with_capacity(found.len());
@@ -130,15 +129,4 @@ fn matches(task: &Task, filter: &A2aFilter) -> bool {
 
 fn position(task: &Task) -> (i64, &String) {
     (task.status.at, &task.id)
-}
-
-fn to_token(task: &Task) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(format!("{} {}", task.status.at, task.id))
-}
-
-fn from_token(token: &str) -> Option<(i64, String)> {
-    let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
-    let (at, id) = text.split_once(' ')?;
-    uuid::Uuid::try_parse(id).ok()?;
-    Some((at.parse().ok()?, id.to_owned()))
 }

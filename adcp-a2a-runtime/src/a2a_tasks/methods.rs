@@ -6,10 +6,10 @@ use adcp_a2a_wire::{ErrorKind, TaskState};
 
 use super::cell::Cell;
 use super::events;
-use super::events::Events;
+use super::events::{Events, Seat};
 use super::record::{Note, Task};
 use super::state::Tasks;
-use crate::model::{Held, Origin, Refusal};
+use crate::model::{Origin, Refusal};
 
 const LONGEST_CONTEXT_ID: usize = 1024;
 
@@ -49,8 +49,8 @@ pub(crate) async fn subscribe(
             "the Task has ended; read it instead",
         ));
     }
-    let permit = origin.hold(Held::Stream, &tasks.limits)?;
-    Ok(events::follow(Arc::clone(tasks), cell, first, permit))
+    let seat = Seat::of(origin, &tasks.limits, first.size())?;
+    Ok(events::follow(Arc::clone(tasks), cell, first, seat))
 }
 
 pub(super) async fn find_for(

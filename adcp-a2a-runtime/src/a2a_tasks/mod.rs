@@ -8,6 +8,7 @@ mod events;
 mod list;
 mod memory;
 mod methods;
+mod page_token;
 pub(crate) mod push;
 mod record;
 mod send;

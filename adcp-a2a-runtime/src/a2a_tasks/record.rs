@@ -172,7 +172,7 @@ impl Task {
     }
 
     /// Roughly the memory that the Task holds.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         let push_size = |push: &PushConfig| {
             STATUS_OVERHEAD + serde_json::to_vec(push).map_or(0, |json| json.len())
         };

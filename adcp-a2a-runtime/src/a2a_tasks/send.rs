@@ -8,14 +8,14 @@ use futures_util::FutureExt;
 
 use super::cell::Cell;
 use super::driver::{Driver, LEASE};
-use super::events::{Events, follow};
+use super::events::{Events, Seat, follow};
 use super::methods::check_context_id;
 use super::push;
 use super::record::{Note, Task};
 use super::state::Tasks;
 use crate::contract::{Skills, failure};
 use crate::engine::Routed;
-use crate::model::{Held, Invocation, Origin, Refusal};
+use crate::model::{Invocation, Origin, Refusal};
 
 /// An invocation, and what its message says about the Task.
 pub(crate) struct Message {
@@ -51,9 +51,9 @@ pub(crate) async fn stream(
     origin: Origin,
     message: Message,
 ) -> Result<Events, Refusal> {
-    let permit = origin.hold(Held::Stream, &tasks.limits)?;
+    let seat = Seat::of(&origin, &tasks.limits, 0)?;
     let (cell, first) = start(tasks, origin, message, false).await?;
-    Ok(follow(Arc::clone(tasks), cell, first, permit))
+    Ok(follow(Arc::clone(tasks), cell, first, seat))
 }
 
 /// Returns the Task's cell, and the Task as it was before its handler ran.

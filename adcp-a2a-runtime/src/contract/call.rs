@@ -4,13 +4,15 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use adcp_a2a_wire::envelope::IDEMPOTENCY_KEY;
-use adcp_types::{AdcpError, Idempotency, Recovery, Release};
+use adcp_types::validation::Document;
+use adcp_types::{AdcpError, Idempotency, Recovery, Release, Request, validation::Issue};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::credentials::mentions_credential;
+use super::credentials::is_credential;
 use super::registry::Skill;
 use super::version::{Served, default_release, negotiate};
-use crate::model::{Caller, Echo, Origin, ResolvedAccount};
+use crate::model::{Caller, Echo, Hold, Origin, ResolvedAccount, Room, Word};
 
 /// What a caller asks of a skill.
 #[doc(hidden)]
@@ -20,14 +22,17 @@ pub struct SkillCall {
     pub(crate) release: Release,
     /// Empty in a process that has no agent.
     pub(crate) served: Served,
-    /// Once it has been checked, in the shape of the latest release.
+    /// Once it has been checked, in the shape of the latest release. Its `context` is empty,
+    /// unless a schema or a check needs the members.
     pub(crate) input: Value,
     pub(crate) context: Option<Echo>,
+    /// Made only for user code that asks for it.
+    input_with_context: OnceLock<(Value, Option<Hold>)>,
     pub(crate) account: OnceLock<ResolvedAccount>,
     /// The account as the request spelt it, which scopes the call when the user resolves none.
     pub(crate) named_account: Option<String>,
-    /// The `result` of a poll's response, to be written as it was stored.
-    pub(crate) polled_result: OnceLock<Echo>,
+    /// The `result` of a poll's response: its outline, and its text, which is written as it was stored.
+    pub(crate) polled_result: OnceLock<(Value, Box<RawValue>)>,
 }
 
 impl SkillCall {
@@ -35,9 +40,21 @@ impl SkillCall {
         skill: Arc<Skill>,
         origin: Origin,
         served: Served,
-        input: Value,
-        context: Option<Echo>,
+        mut input: Value,
+        mut context: Option<Echo>,
     ) -> Self {
+        if let Some(echo) = &context {
+            let mut has_secret = false;
+            drop(echo.each_word(|word| {
+                has_secret |= matches!(word, Word::Name(name) if is_credential(name))
+            }));
+            // A custom skill's own types may have rules for the members.
+            if has_secret || skill.task.is_none() {
+                input["context"] = echo.to_value();
+            }
+            // Echoing such a context would send the secret back.
+            context.take_if(|_| has_secret);
+        }
         Self {
             skill,
             origin,
@@ -45,8 +62,8 @@ impl SkillCall {
             release: negotiate(&input, &served).unwrap_or_else(|_| default_release(&served)),
             served,
             input,
-            // Echoing such a context would send the secret back.
-            context: context.filter(|echo| !mentions_credential(&echo.value)),
+            context,
+            input_with_context: OnceLock::new(),
             account: OnceLock::new(),
             named_account: None,
             polled_result: OnceLock::new(),
@@ -63,6 +80,58 @@ impl SkillCall {
             input,
             None,
         )
+    }
+
+    /// The `context`, where `input` lacks its members.
+    fn context_left_out(&self) -> Option<&Echo> {
+        self.context.as_ref().filter(|_| self.skill.task.is_some())
+    }
+
+    /// The request as its caller sent it.
+    pub(crate) fn whole_input(&self) -> &Value {
+        let Some(context) = self.context_left_out() else {
+            return &self.input;
+        };
+        let make = || {
+            let mut input = self.input.clone();
+            input["context"] = context.to_value();
+            (input, self.origin.room.as_ref().map(Room::for_another_tree))
+        };
+        &self.input_with_context.get_or_init(make).0
+    }
+
+    /// The request as its type, which has the only tree of the `context`.
+    pub(crate) fn typed_input<R: Request>(&self) -> Result<R, Issue> {
+        let mut request = R::from_json(&self.input)?;
+        if let Some(context) = self.context_left_out() {
+            match (request.context_mut(), context.to_value()) {
+                (Some(place), Value::Object(members)) => *place = members,
+                // A few requests take a `context` only among their undeclared members.
+                (_, tree) => {
+                    drop((request, tree));
+                    return R::from_json(self.whole_input());
+                }
+            }
+        }
+        Ok(request)
+    }
+
+    /// The request as it is stored.
+    pub(crate) fn input_text(&self) -> String {
+        let mut document = Document::from_value(&self.input);
+        if let Some((outline, text)) = self.echo() {
+            document.set_raw("context", outline, text);
+        }
+        let mut json = Vec::new();
+        document.write(&mut json);
+        String::from_utf8(json).unwrap_or_default()
+    }
+
+    /// The `context` of a response: what is checked of it, and what is written.
+    pub(crate) fn echo(&self) -> Option<(&Value, &RawValue)> {
+        self.input
+            .get("context")
+            .zip(self.context.as_ref().map(Echo::raw))
     }
 
     pub(crate) fn principal(&self) -> &str {

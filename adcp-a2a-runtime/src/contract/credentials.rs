@@ -34,7 +34,7 @@ pub(super) fn check(schema: &Schema, input: &Value) -> Result<(), AdcpError> {
     Err(AdcpError::new(ErrorCode::CredentialInArgs, message).with_field(field_of(&pointer)))
 }
 
-pub(super) fn mentions_credential(value: &Value) -> bool {
+fn mentions_credential(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(mentions_credential),
         Value::Object(members) => members
@@ -45,7 +45,7 @@ pub(super) fn mentions_credential(value: &Value) -> bool {
 }
 
 /// Case and separators don't count, so `apiKey` and `X-API-Key` are `api_key` too.
-fn is_credential(key: &str) -> bool {
+pub(super) fn is_credential(key: &str) -> bool {
     let backwards = || {
         key.bytes()
             .rev()

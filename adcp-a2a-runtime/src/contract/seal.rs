@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::call::SkillCall;
 use super::releases::{downgrade, takes_task_status, unrepresentable};
-use crate::model::{Body, Echo, Outcome, OutcomeKind, Poll};
+use crate::model::{Body, Echo, Outcome, OutcomeKind, Outline, Poll};
 
 /// Makes the response to a call from what its handler returned.
 pub(crate) fn seal(call: &SkillCall, body: Body) -> Result<Outcome, AdcpError> {
@@ -58,7 +58,8 @@ fn check_may_submit(call: &SkillCall) -> Result<(), AdcpError> {
 
 /// Answers a retry with the stored response, under the retry's own `context`.
 pub(crate) fn replay(call: &SkillCall, stored: &[u8]) -> Result<Outcome, AdcpError> {
-    let stored: Value = serde_json::from_slice(stored).map_err(AdcpError::internal)?;
+    let Outline { value: stored, .. } =
+        serde_json::from_slice(stored).map_err(AdcpError::internal)?;
     let is_submitted = stored["status"] == TaskStatus::Submitted.as_str();
     let (kind, outcome) = match stored["task_id"].as_str().map(str::to_owned) {
         Some(task_id) if is_submitted => (Kind::Submitted, OutcomeKind::Submitted { task_id }),
@@ -121,7 +122,7 @@ pub(crate) fn failure_of(
         adcp_error: &details,
         errors: [&details],
         replayed: *error.code() == ErrorCode::CommittedResourcePurged,
-        context: context.map(|echo| &*echo.raw),
+        context: context.map(Echo::raw),
     });
     let json = json.expect("JSON values can be written to memory");
     Outcome::new(OutcomeKind::Failed(error), json.into_boxed_slice().into())
@@ -156,14 +157,14 @@ fn finish<'a>(
     // Earlier releases describe a poll's `result` by a union that lacks some valid results. Under
     // them it is checked against its own task's schema alone.
     let (result, is_latest) = (call.polled_result.get(), call.release == Release::LATEST);
-    if let Some(result) = result.filter(|_| is_latest) {
-        document.set_raw("result", &result.value, &result.raw);
+    if let Some((outline, text)) = result.filter(|_| is_latest) {
+        document.set_raw("result", outline, text);
     }
     schema
         .check(&document)
         .map_err(|issues| invalid_response(call, &issues))?;
-    if let Some(result) = result.filter(|_| !is_latest) {
-        document.set_raw("result", &result.value, &result.raw);
+    if let Some((outline, text)) = result.filter(|_| !is_latest) {
+        document.set_raw("result", outline, text);
     }
     Ok(serialise(&document))
 }
@@ -204,12 +205,11 @@ fn stamp_status(
 
 fn echo_context<'a>(document: &mut Document<'a>, call: &'a SkillCall, schema: &Schema) {
     document.remove("context");
-    if let Some(echo) = call
-        .context
-        .as_ref()
-        .filter(|echo| schema.admits("context", &echo.value))
+    if let Some((outline, text)) = call
+        .echo()
+        .filter(|(outline, _)| schema.admits("context", outline))
     {
-        document.set_raw("context", &echo.value, &echo.raw);
+        document.set_raw("context", outline, text);
     }
 }
 

@@ -19,7 +19,7 @@ fn call(task: &'static str) -> SkillCall {
         ..SkillInfo::BLANK
     }));
     let mut call = SkillCall::detached(Arc::new(Skill::new(info)), Caller::local());
-    call.input = json!({"allow_async": true});
+    call.input = json!({"allow_async": true, "context": {}});
     call.context = Echo::parse(r#"{"trace":"t-1"}"#);
     call
 }

@@ -3,7 +3,7 @@
 use axum::response::Response;
 use serde_json::json;
 
-use super::http::Id;
+use super::http::{Id, error_response};
 use crate::contract::Skills;
 use crate::model::Refusal;
 
@@ -22,5 +22,5 @@ pub(crate) fn refuse_plainly(id: &Id, refusal: &Refusal) -> Response {
     } else if let Some(field) = &refusal.native.field {
         error["data"] = json!({"field": field});
     }
-    id.refuse(refusal, &error)
+    error_response(id, refusal, &error)
 }

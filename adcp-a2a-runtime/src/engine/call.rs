@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use adcp_types::Payload;
 use bytes::Bytes;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::contract::{SkillCall, seal_progress};
@@ -53,11 +52,6 @@ impl Call {
             progress: None,
             cancellation: run.cancellation,
         }
-    }
-
-    /// The request.
-    pub fn input(&self) -> &Value {
-        &self.input
     }
 
     pub(super) fn report_progress(&self, task: &str, progress: &dyn Payload) {

@@ -68,7 +68,7 @@ impl<A> Context<A> {
 
     /// The request as JSON, for code that serves every skill, such as a hook.
     pub fn input(&self) -> &Value {
-        &self.call.input
+        self.call.whole_input()
     }
 
     /// Who is calling.

@@ -45,12 +45,20 @@ pub(crate) struct Routed {
 }
 
 impl Engine {
-    pub(crate) fn route(&self, origin: Origin, invocation: Invocation) -> Result<Routed, Refusal> {
+    pub(crate) fn route(
+        &self,
+        mut origin: Origin,
+        invocation: Invocation,
+    ) -> Result<Routed, Refusal> {
         let Some(skill) = self.skills.get(&invocation.skill).cloned() else {
             let skill = quoted(&invocation.skill);
             let message = format!("this agent has no skill {skill}; its card lists those it has");
             return Err(Refusal::invalid_params("skill", message));
         };
+        if let Some(room) = &mut origin.room {
+            let context = invocation.context.as_ref().filter(|_| skill.task.is_some());
+            room.settle(context.map(|echo| echo.raw().get()), &self.limits)?;
+        }
         let served = Arc::clone(&self.served);
         let call = SkillCall::new(skill, origin, served, invocation.input, invocation.context);
         Ok(Routed {
@@ -104,7 +112,7 @@ impl Engine {
     async fn steps(self: &Arc<Self>, mut routed: Routed) -> Outcome {
         let (ledger, limit) = (&self.ledger, self.limits.handler_time);
         if let Err(error) = check_request(&mut routed.call) {
-            return failure(&routed.call, error);
+            return count_answer(&routed.call, failure(&routed.call, error));
         }
         if self.accounts.is_none() {
             routed.call.take_account_as_named();
@@ -134,7 +142,7 @@ impl Engine {
             .await
             .flatten();
         hold_while_it_runs(routed.permit, &call.effects);
-        result.unwrap_or_else(|error| failure(&call, error))
+        count_answer(&call, result.unwrap_or_else(|error| failure(&call, error)))
     }
 
     async fn handle(&self, call: &Arc<Call>) -> Result<Answer, Fault> {
@@ -168,6 +176,20 @@ fn hold_while_it_runs(permit: Option<Permit>, effects: &Effects) {
 }
 
 /// Logs how a call ended, and returns the word for it.
+/// Counts an answer against its caller's memory. A read or a replay for which there is no room can
+/// be asked for again, and is refused; any other answer must not be lost.
+fn count_answer(call: &SkillCall, mut outcome: Outcome) -> Outcome {
+    let Some(room) = &call.origin.room else {
+        return outcome;
+    };
+    let can_be_repeated = outcome.is_replay || (outcome.is_final() && call.is_read());
+    match room.for_answer(outcome.json.len(), can_be_repeated) {
+        Ok(hold) => outcome.memory = hold,
+        Err(no_room) => outcome = failure(call, no_room),
+    }
+    outcome
+}
+
 fn observe(outcome: &Outcome, took: Duration) -> &'static str {
     let status = if outcome.is_replay {
         "replayed"

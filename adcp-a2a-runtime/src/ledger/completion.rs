@@ -75,7 +75,10 @@ impl<T: CanSubmit> OpenTask<T> {
 
     /// The request that was submitted.
     pub fn request(&self) -> Result<T::Request, CompletionError> {
-        T::Request::from_json(&self.open.task.call.input)
+        self.open
+            .task
+            .call
+            .typed_input()
             .map_err(|issue| CompletionError::Unreadable(issue.to_string()))
     }
 

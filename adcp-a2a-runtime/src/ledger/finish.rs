@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::completion_error::CompletionError;
 use super::list;
 use crate::contract::{Served, Skill, SkillCall, release_named, seal};
-use crate::model::{Body, Caller, Echo, ResolvedAccount};
+use crate::model::{Body, Caller, Echo, Outline, ResolvedAccount};
 use crate::outbox::{TaskChange, webhook_event};
 
 /// A stored task, with the call that submitted it.
@@ -66,7 +66,9 @@ pub(super) fn restore_call(
             "it was made under AdCP {release}, which needs the feature `adcp-{feature}`"
         ))
     })?;
-    call.input = serde_json::from_str(request).map_err(|cause| unreadable(cause.to_string()))?;
+    let Outline { value, context } =
+        serde_json::from_str(request).map_err(|cause| unreadable(cause.to_string()))?;
+    (call.input, call.context) = (value, context.map(Echo::new));
     Ok(call)
 }
 
@@ -106,12 +108,16 @@ impl Unfinished {
 
     /// Checks a response against the schema of the submitted task.
     pub(crate) fn answered(&self, response: Body) -> Result<Ending, AdcpError> {
-        let response = response.into_value();
+        let mut response = response.into_value();
+        // The request's own takes its place.
+        response
+            .as_object_mut()
+            .and_then(|members| members.remove("context"));
         let status = match response["status"].as_str().map(str::parse) {
             Some(Ok(TaskStatus::Rejected)) => TaskStatus::Rejected,
             _ => TaskStatus::Completed,
         };
-        let search = list::searchable_text(&response);
+        let search = list::searchable_text(&response, None);
         let outcome = seal(&self.call, Body::Json(response))?;
         let result = Some(String::from_utf8_lossy(&outcome.json).into_owned());
         Ok(Ending {
@@ -159,8 +165,8 @@ impl Unfinished {
             for name in omitted {
                 document.remove(name);
             }
-            if let Some(echo) = &call.context {
-                document.set_raw("context", &echo.value, &echo.raw);
+            if let Some((outline, text)) = call.echo() {
+                document.set_raw("context", outline, text);
             }
             schema.check(&document).ok()?;
             let mut json = Vec::new();

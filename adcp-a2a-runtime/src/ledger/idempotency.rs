@@ -165,7 +165,7 @@ impl Keyed<'_> {
             account: call.account_scope().map(str::to_owned),
             task_type: call.skill.id.to_owned(),
             release: call.release.as_str().to_owned(),
-            request: call.input.to_string(),
+            request: call.input_text(),
         });
         let lease = self.ledger.claim_lease;
         let inserted = self

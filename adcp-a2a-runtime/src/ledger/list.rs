@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adcp_a2a_store::{
-    PAGE_BYTES, SqlValue, Store, Task, TaskFilter, TaskOrder, TaskPosition, TaskTally,
-};
+use adcp_a2a_store::{PAGE_BYTES, Store, Task, TaskFilter, TaskOrder, TaskTally};
 use adcp_types::{AdcpError, ErrorCode};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chrono::DateTime;
 use serde_json::{Value, json};
 
+use super::cursor::{read_cursor, write_cursor};
 use super::poll;
 use crate::contract::{SkillCall, listed_task_types};
+use crate::model::{Echo, Word};
 
 const DEFAULT_PAGE: usize = 50;
 
@@ -31,9 +29,6 @@ const FILTERS: [&str; 13] = [
     "context_contains",
     "has_webhook",
 ];
-
-/// A column, and whether it descends.
-type Sort = (TaskOrder, bool);
 
 pub(crate) async fn list_tasks(
     store: Option<&Store>,
@@ -67,7 +62,7 @@ pub(crate) async fn list_tasks(
     let mut has_more = tasks.len() > size;
     tasks.truncate(size);
     if let Some(store) = store.filter(|_| request["include_history"] == true) {
-        has_more |= add_histories(store, &mut tasks).await?;
+        has_more |= add_histories(store, call, &mut tasks).await?;
     }
 
     let total: u64 = tallies.iter().map(|tally| tally.count).sum();
@@ -78,7 +73,7 @@ pub(crate) async fn list_tasks(
     let applied = FILTERS
         .into_iter()
         .filter(|name| request["filters"].get(name).is_some());
-    Ok(json!({
+    let mut page = json!({
         "query_summary": {
             "total_matching": total,
             "returned": tasks.len(),
@@ -87,13 +82,18 @@ pub(crate) async fn list_tasks(
             "filters_applied": applied.collect::<Vec<_>>(),
             "sort_applied": {"field": sort.0.name(), "direction": if sort.1 { "desc" } else { "asc" }},
         },
-        "tasks": tasks.iter().map(entry).collect::<Result<Vec<_>, _>>()?,
         "pagination": pagination,
-    }))
+    });
+    page["tasks"] = tasks.iter().map(entry).collect::<Result<_, _>>()?;
+    Ok(page)
 }
 
 /// Returns whether the page had to end early, for its size.
-async fn add_histories(store: &Store, tasks: &mut Vec<Task>) -> Result<bool, AdcpError> {
+async fn add_histories(
+    store: &Store,
+    call: &SkillCall,
+    tasks: &mut Vec<Task>,
+) -> Result<bool, AdcpError> {
     let mut bytes = 0;
     for place in 0..tasks.len() {
         if bytes >= PAGE_BYTES {
@@ -102,16 +102,16 @@ async fn add_histories(store: &Store, tasks: &mut Vec<Task>) -> Result<bool, Adc
         }
         // The rest stays as it was listed, for the cursor's sake, even if the task has moved on.
         let task = &mut tasks[place];
-        if let Some(Task {
-            result,
-            detail: Some(detail),
-            ..
-        }) = store.task(&task.key, true, true).await?
-        {
-            bytes += detail.request.len()
-                + detail.submitted.len()
-                + result.as_ref().map_or(0, String::len);
-            (task.result, task.detail) = (result, Some(detail));
+        if let Some(Task { result, detail, .. }) = store.task(&task.key, true, true).await? {
+            (task.result, task.detail) = (result, detail);
+            match poll::make_room_for_history(call, task) {
+                Ok(cost) => bytes += cost,
+                Err(no_room) if place == 0 => return Err(no_room),
+                Err(_) => {
+                    tasks.truncate(place);
+                    return Ok(true);
+                }
+            }
         }
     }
     Ok(false)
@@ -175,7 +175,7 @@ fn read_filter(call: &SkillCall) -> Result<TaskFilter, AdcpError> {
 }
 
 /// What `context_contains` searches in a request or a response: every `context`, and every id.
-pub(super) fn searchable_text(payload: &Value) -> String {
+pub(super) fn searchable_text(payload: &Value, context: Option<&Echo>) -> String {
     fn collect(value: &Value, is_wanted: bool, text: &mut String) {
         match value {
             Value::Object(members) => {
@@ -195,27 +195,12 @@ pub(super) fn searchable_text(payload: &Value) -> String {
     }
     let mut text = String::new();
     collect(payload, false, &mut text);
+    let add = |word: Word<'_>| match word {
+        Word::Name(name) => text.extend([name, "\n"]),
+        Word::Value(value) => text.extend([&value.to_string(), "\n"]),
+    };
+    drop(context.map(|context| context.each_word(add)));
     text
-}
-
-fn write_cursor(position: TaskPosition, (order, descending): Sort) -> String {
-    let value = match position.value {
-        SqlValue::Integer(time) => json!(time),
-        SqlValue::Text(text) => json!(text),
-        _ => Value::Null,
-    };
-    URL_SAFE_NO_PAD.encode(json!([order.name(), descending, value, position.task_id]).to_string())
-}
-
-fn read_cursor(cursor: &str, (order, descending): Sort) -> Option<TaskPosition> {
-    let json = URL_SAFE_NO_PAD.decode(cursor).ok()?;
-    let (field, direction, value, task_id): (String, bool, Value, String) =
-        serde_json::from_slice(&json).ok()?;
-    let value = match order {
-        TaskOrder::CreatedAt | TaskOrder::UpdatedAt => SqlValue::Integer(value.as_i64()?),
-        _ => SqlValue::Text(value.as_str()?.to_owned()),
-    };
-    (field == order.name() && direction == descending).then_some(TaskPosition { value, task_id })
 }
 
 fn bad_cursor() -> AdcpError {

@@ -5,6 +5,7 @@ mod attempt;
 mod ceiling;
 mod completion;
 mod completion_error;
+mod cursor;
 mod effects;
 mod finish;
 mod idempotency;

@@ -4,10 +4,11 @@ use adcp_a2a_store::{Store, Task, TaskKey};
 use adcp_types::validation::{Kind, Schema};
 use adcp_types::{AdcpError, ErrorCode, Release};
 use chrono::{DateTime, SecondsFormat};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::contract::{SkillCall, polled_result};
-use crate::model::Echo;
+use crate::model::{Cost, Outline};
 
 pub(crate) async fn get_task_status(
     store: Option<&Store>,
@@ -37,6 +38,7 @@ pub(crate) async fn get_task_status(
         AdcpError::new(ErrorCode::ReferenceNotFound, "there is no such task").with_field("task_id")
     })?;
 
+    make_room_for_history(call, &task)?;
     let mut response = summary(&task)?;
     response["protocol"] = task.protocol.into();
     if let Some(progress) = &task.progress {
@@ -46,12 +48,30 @@ pub(crate) async fn get_task_status(
         response["error"] = error_summary(parse(error)?);
     }
     if let Some(result) = task.result.filter(|_| with_result) {
-        let result = polled_result(call, &task.task_type, &task.release, result)?;
-        let result = Echo::parse(&result)
-            .ok_or_else(|| AdcpError::internal("a stored result is malformed"))?;
-        call.polled_result.get_or_init(|| result);
+        make_room(call, Cost::of_outline(&result))?;
+        let text = polled_result(call, &task.task_type, &task.release, result)?;
+        let Outline { value, .. } = serde_json::from_str(&text).map_err(AdcpError::internal)?;
+        let text = RawValue::from_string(text).map_err(AdcpError::internal)?;
+        call.polled_result.get_or_init(|| (value, text));
     }
     Ok(response)
+}
+
+fn make_room(call: &SkillCall, cost: Cost) -> Result<usize, AdcpError> {
+    let room = call.origin.room.as_ref();
+    room.map_or(Ok(()), |room| room.add_stored(cost))?;
+    Ok(cost.of_reading())
+}
+
+/// Makes room for the history that [`summary`] builds, and gives its size.
+pub(super) fn make_room_for_history(call: &SkillCall, task: &Task) -> Result<usize, AdcpError> {
+    let Some(detail) = &task.detail else {
+        return Ok(0);
+    };
+    let texts = [&detail.request, &detail.submitted]
+        .into_iter()
+        .chain(&task.result);
+    make_room(call, texts.map(|text| Cost::of(text)).sum())
 }
 
 /// What a poll and a list both say of a task, with its history if its detail was read.
@@ -70,8 +90,12 @@ pub(super) fn summary(task: &Task) -> Result<Value, AdcpError> {
     let Some(detail) = &task.detail else {
         return Ok(summary);
     };
-    let entry =
-        |at, kind, data: Value| json!({"timestamp": timestamp(at), "type": kind, "data": data});
+    let entry = |at, kind, data| {
+        // `json!` would copy the data.
+        let mut entry = json!({"timestamp": timestamp(at), "type": kind});
+        entry["data"] = data;
+        entry
+    };
     let mut request = parse(&detail.request)?;
     remove_secrets(&mut request);
     let mut history = vec![

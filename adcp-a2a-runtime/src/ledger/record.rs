@@ -136,13 +136,16 @@ fn submit(
         protocol: task.protocol,
         release: call.release.as_str(),
         retention: ledger.settings.task_retention.max(ledger.replay_time()),
-        search: list::searchable_text(&call.input),
+        search: list::searchable_text(&call.input, call.context.as_ref()),
         detail: TaskDetail {
             webhook,
             caller: json!({"account_is_resolved": call.account.get().is_some()}).to_string(),
-            context: call.context.as_ref().map(|echo| echo.as_str().to_owned()),
+            context: call
+                .context
+                .as_ref()
+                .map(|echo| echo.raw().get().to_owned()),
             submitted: String::from_utf8_lossy(&outcome.json).into_owned(),
-            request: call.input.to_string(),
+            request: call.input_text(),
         },
     };
     let task = Some(Box::new(task));

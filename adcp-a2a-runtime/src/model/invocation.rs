@@ -1,15 +1,14 @@
 //! A skill's name and input, as a transport hands them over.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::context_text::{Echo, Outline};
 use super::refusal::Refusal;
 
 pub(crate) struct Invocation {
     pub(crate) skill: String,
+    /// Its `context` is empty: see [`Outline`].
     pub(crate) input: Value,
     pub(crate) context: Option<Echo>,
 }
@@ -19,59 +18,18 @@ impl Invocation {
     pub(crate) fn parse(skill: String, input: &RawValue) -> Result<Self, Refusal> {
         let unreadable =
             |cause| Refusal::invalid_params("input", format!("the input can't be read: {cause}"));
-        let mut value = Value::Object(serde_json::from_str(input.get()).map_err(unreadable)?);
+        let Outline { mut value, context } =
+            serde_json::from_str(input.get()).map_err(unreadable)?;
         adcp_a2a_wire::restore_integers(&mut value);
-        let context = match value.get("context").filter(|context| context.is_object()) {
-            Some(context) => {
-                let members: BTreeMap<Cow<'_, str>, &RawValue> =
-                    serde_json::from_str(input.get()).map_err(unreadable)?;
-                members
-                    .get("context")
-                    .map(|raw| Echo::new(raw, context.clone()))
-            }
-            None => None,
-        };
+        let context = context.map(Echo::new);
+        if let Some(context) = &context {
+            context.each_word(|_| {}).map_err(unreadable)?;
+        }
         Ok(Self {
             skill,
             input: value,
             context,
         })
-    }
-}
-
-/// JSON that is sent on, such as a request's `context`, kept as it was written: a `Value` would sort its members and round
-/// its long integers.
-#[derive(Clone)]
-pub(crate) struct Echo {
-    pub(crate) raw: Box<RawValue>,
-    pub(crate) value: Value,
-}
-
-impl Echo {
-    fn new(raw: &RawValue, value: Value) -> Self {
-        // A line break can only lie between tokens, and would end an event in a stream.
-        const BREAKS: [char; 2] = ['\n', '\r'];
-        let flattened = raw
-            .get()
-            .contains(BREAKS)
-            .then(|| raw.get().replace(BREAKS, ""));
-        let flattened = flattened.and_then(|text| RawValue::from_string(text).ok());
-        Self {
-            raw: flattened.unwrap_or_else(|| raw.to_owned()),
-            value,
-        }
-    }
-
-    /// Reads back the text of [`as_str`](Self::as_str).
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        Some(Self::new(
-            serde_json::from_str(text).ok()?,
-            serde_json::from_str(text).ok()?,
-        ))
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        self.raw.get()
     }
 }
 
@@ -97,6 +55,6 @@ mod tests {
         let echo = parse("{\"cont\\u0065xt\":{\"z\":7.0,\r\n\"a\":\"x\\ny\"}}")
             .context
             .unwrap();
-        assert_eq!(echo.as_str(), r#"{"z":7.0,"a":"x\ny"}"#);
+        assert_eq!(echo.raw().get(), r#"{"z":7.0,"a":"x\ny"}"#);
     }
 }

@@ -22,8 +22,8 @@ const DEEPEST_NESTING: usize = 127;
 pub struct Limits {
     /// The size of a request's body. Default: 4 MiB.
     pub body_bytes: usize,
-    /// The memory that requests under way hold in all, as text and once parsed. Small requests are
-    /// not counted, and one that is alone always passes. Default: 96 MiB.
+    /// The memory that requests, answers and jobs hold in all, as text and once parsed. Each caller
+    /// gets a share, and callers without credentials a small one. Default: 96 MiB.
     pub buffered_bytes: usize,
     /// The size of a request's line and headers. Default: 64 KiB.
     pub header_bytes: usize,

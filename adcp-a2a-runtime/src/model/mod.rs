@@ -1,11 +1,12 @@
 //! The words that every layer shares: who calls, what they ask, and what comes of it.
 
-mod buffered;
 mod caller;
+mod context_text;
 mod guard;
 mod invocation;
 mod lanes;
 mod limits;
+mod memory;
 mod origin;
 mod outcome;
 mod quota;
@@ -16,14 +17,15 @@ mod sync;
 mod task_rules;
 mod tenant;
 
-pub(crate) use buffered::Buffered;
 pub use caller::{Caller, ResolvedAccount};
+pub(crate) use context_text::{Echo, Outline, Word};
 pub(crate) use guard::{guarded, log_cause};
-pub(crate) use invocation::{Echo, Invocation};
+pub(crate) use invocation::Invocation;
 #[cfg(feature = "webhooks")]
 pub(crate) use lanes::Lane;
 pub(crate) use lanes::{Lanes, Roster};
 pub use limits::Limits;
+pub(crate) use memory::{ANSWER_COPIES, Budget, Cost, Hold, Room, Share};
 pub(crate) use origin::Origin;
 pub use origin::Transport;
 pub use outcome::Outcome;

@@ -2,9 +2,9 @@
 
 use axum::http::request::Parts;
 
-use super::buffered::Buffered;
 use super::caller::Caller;
 use super::limits::Limits;
+use super::memory::Room;
 use super::quota::{Held, Permit, Quota};
 use super::refusal::Refusal;
 
@@ -51,8 +51,8 @@ pub(crate) struct Origin {
     /// Whether the caller is a test in this process, which may be shown the agent's own mistakes.
     pub(crate) is_in_process: bool,
     pub(crate) quota: Option<Quota>,
-    /// The body counts as held for as long as the input parsed from it is.
-    pub(crate) _buffered: Option<Buffered>,
+    /// A job has its memory counted by its worker.
+    pub(crate) room: Option<Room>,
 }
 
 impl Origin {
@@ -63,7 +63,7 @@ impl Origin {
             head: None,
             is_in_process: false,
             quota: None,
-            _buffered: None,
+            room: None,
         }
     }
 

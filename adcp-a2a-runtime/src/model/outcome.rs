@@ -7,6 +7,8 @@ use adcp_types::{AdcpError, Payload, TaskStatus};
 use bytes::Bytes;
 use serde_json::Value;
 
+use super::memory::Hold;
+
 /// A response before its envelope.
 #[doc(hidden)]
 #[derive(Debug)]
@@ -37,6 +39,8 @@ pub struct Outcome {
     /// The whole AdCP response.
     pub(crate) json: Bytes,
     pub(crate) is_replay: bool,
+    /// Counts the response until it has been stored and handed to its transport.
+    pub(crate) memory: Hold,
 }
 
 #[derive(Debug)]
@@ -53,6 +57,7 @@ impl Outcome {
             kind,
             json,
             is_replay: false,
+            memory: Hold::default(),
         }
     }
 

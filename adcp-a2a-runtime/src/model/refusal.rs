@@ -4,10 +4,10 @@ use adcp_a2a_wire::{A2aError, ErrorKind};
 use adcp_types::{AdcpError, ErrorCode};
 
 /// A request turned away before any Task was made. Each transport writes it in its own shape.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Refusal(Box<Reasons>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reasons {
     pub(crate) native: A2aError,
     /// Set for refusals about credentials, load and availability, which AdCP has codes for.
@@ -16,7 +16,7 @@ pub(crate) struct Reasons {
 }
 
 /// A fault that lies beneath A2A, and so is reported alike on every binding.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Ground {
     /// With the challenge that tells the caller which credentials to send.
     Unauthenticated(String),
@@ -99,7 +99,12 @@ impl Refusal {
 
     pub(crate) fn unavailable(message: impl Into<String>) -> Self {
         let error = AdcpError::new(ErrorCode::ServiceUnavailable, message.into());
-        Self::adcp(ErrorKind::Unavailable, error.with_retry_after(1))
+        Self::for_now(error.with_retry_after(1))
+    }
+
+    /// For an error that a later try may not meet.
+    pub(crate) fn for_now(error: AdcpError) -> Self {
+        Self::adcp(ErrorKind::Unavailable, error)
     }
 }
 

@@ -4,7 +4,7 @@
 //! first to be long and slow senders need the second to be short, so both are kept here.
 
 use std::convert::Infallible;
-use std::io::{self, IoSlice};
+use std::io;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
@@ -15,77 +15,94 @@ use adcp_a2a_wire::{A2aError, ErrorKind};
 use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::ConnectInfo;
-use axum::http::{Request, StatusCode};
+use axum::http::header::CONNECTION;
+use axum::http::{HeaderValue, Request, StatusCode};
 use bytes::Bytes;
 use futures_util::TryFutureExt;
 use hyper::body::{Frame, Incoming, SizeHint};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-use crate::model::{Limits, lock};
+use super::socket::{Activity, Phase, Watched};
+use crate::model::{Limits, Share, lock};
 
 /// How long a closing connection waits for the peer to stop sending.
 const LINGER: Duration = Duration::from_secs(2);
 const READ_BUFFER: usize = 64 * 1024;
 
-#[derive(Clone, Copy)]
-enum Phase {
-    Idle(Instant),
-    ReadingHead(Instant),
-    Answering,
+/// A connection between requests gives way to a new one after this long.
+const KEPT_IDLE: Duration = Duration::from_secs(2);
+
+/// What a connection shares with the listener.
+pub(super) struct Link {
+    activity: Mutex<Activity>,
+    /// Takes no further request, because the agent stops or the connection has been evicted.
+    closing: CancellationToken,
 }
 
-struct Activity {
-    phase: Phase,
-    write_stalled_since: Option<Instant>,
-}
+impl Link {
+    pub(super) fn new(stop: &CancellationToken) -> Arc<Self> {
+        Arc::new(Self {
+            activity: Mutex::new(Activity::new()),
+            closing: stop.child_token(),
+        })
+    }
 
-impl Activity {
-    fn deadline(&self, limits: &Limits) -> Option<Instant> {
-        match (self.write_stalled_since, self.phase) {
-            (Some(since), _) => Some(since + limits.write_time),
-            (None, Phase::Idle(since)) => Some(since + limits.idle_time),
-            (None, Phase::ReadingHead(since)) => Some(since + limits.header_time),
-            (None, Phase::Answering) => None,
+    /// Since when it has had no request, if it may be closed for a newcomer.
+    pub(super) fn unused_since(&self) -> Option<Instant> {
+        let activity = lock(&self.activity);
+        match activity.phase {
+            _ if activity.is_busy() => None,
+            Phase::ReadingHead(since) => Some(since),
+            Phase::Idle(since) => Some(since).filter(|since| since.elapsed() >= KEPT_IDLE),
+            Phase::Answering => None,
         }
     }
-}
 
-type Shared = Arc<Mutex<Activity>>;
+    pub(super) fn evict(&self, why: A2aError) {
+        lock(&self.activity).refusal = Some(why);
+        self.closing.cancel();
+    }
+}
 
 pub(super) async fn serve(
     mut stream: TcpStream,
     peer: SocketAddr,
     router: Router,
     limits: Arc<Limits>,
-    stop: CancellationToken,
+    link: Arc<Link>,
+    share: Share,
 ) {
     let limits = &*limits;
-    // A peer that connects and says nothing is a slow sender too.
-    let phase = Phase::ReadingHead(Instant::now());
-    let activity = Arc::new(Mutex::new(Activity {
-        phase,
-        write_stalled_since: None,
-    }));
+    let activity = &link.activity;
     let service = service_fn(|mut request: Request<Incoming>| {
-        lock(&activity).phase = Phase::Answering;
+        lock(activity).phase = Phase::Answering;
         request.extensions_mut().insert(ConnectInfo(peer));
-        let activity = Arc::clone(&activity);
+        let link = Arc::clone(&link);
         let responding = router.clone().oneshot(request);
         responding
-            .map_ok(|response| response.map(|body| Answer { body, activity }))
+            .map_ok(|mut response| {
+                if lock(&link.activity).large_head.is_some() {
+                    response
+                        .headers_mut()
+                        .insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                response.map(|body| Answer { body, link })
+            })
             .map_err(|never: Infallible| never)
     });
     let has_timed_out = {
         let io = TokioIo::new(Watched {
             stream: &mut stream,
-            activity: &activity,
+            activity,
+            share: &share,
+            header_bytes: limits.header_bytes,
         });
         let mut builder = http1::Builder::new();
         builder
@@ -93,7 +110,7 @@ pub(super) async fn serve(
             .max_header_size(limits.header_bytes);
         builder.max_buf_size(limits.header_bytes.max(READ_BUFFER));
         let mut connection = pin!(builder.serve_connection(io, service));
-        let mut draining = pin!(stop.child_token().cancelled_owned());
+        let mut draining = pin!(link.closing.cancelled());
         let mut is_draining = false;
         let mut alarm = pin!(sleep_until(Instant::now() + limits.header_time));
         std::future::poll_fn(|cx| {
@@ -104,7 +121,11 @@ pub(super) async fn serve(
             if connection.as_mut().poll(cx).is_ready() {
                 return Poll::Ready(false);
             }
-            let Some(deadline) = lock(&activity).deadline(limits) else {
+            let activity = lock(activity);
+            if activity.refusal.is_some() && !activity.is_busy() {
+                return Poll::Ready(false);
+            }
+            let Some(deadline) = activity.deadline(limits) else {
                 return Poll::Pending;
             };
             // An alarm that is early is only moved once it rings, which spares most requests the timer's lock.
@@ -121,8 +142,13 @@ pub(super) async fn serve(
         })
         .await
     };
-    let phase = lock(&activity).phase;
-    if has_timed_out && matches!(phase, Phase::ReadingHead(_)) {
+    let (phase, refusal) = {
+        let mut activity = lock(activity);
+        (activity.phase, activity.refusal.take())
+    };
+    if let (Some(error), Phase::ReadingHead(_)) = (refusal, phase) {
+        refuse_at_once(stream, &error);
+    } else if has_timed_out && matches!(phase, Phase::ReadingHead(_)) {
         let message = format!(
             "the headers took longer than {:?} to arrive (limit header_time)",
             limits.header_time
@@ -133,13 +159,27 @@ pub(super) async fn serve(
             A2aError::new(ErrorKind::InvalidRequest, message),
         )
         .await;
-    } else if !has_timed_out && !stop.is_cancelled() {
+    } else if !has_timed_out && !link.closing.is_cancelled() {
         close(stream, &[]).await;
     }
 }
 
 /// Answers a connection on which no request has been read.
 pub(super) async fn refuse(stream: TcpStream, status: StatusCode, error: A2aError) {
+    close(stream, refusal_text(status, &error).as_bytes()).await;
+}
+
+/// Like [`refuse`], but frees the socket now, at the risk that the peer misses the answer.
+pub(super) fn refuse_at_once(stream: TcpStream, error: &A2aError) {
+    let text = refusal_text(StatusCode::SERVICE_UNAVAILABLE, error);
+    drop(
+        stream
+            .into_std()
+            .and_then(|mut stream| io::Write::write_all(&mut stream, text.as_bytes())),
+    );
+}
+
+fn refusal_text(status: StatusCode, error: &A2aError) -> String {
     metrics::counter!("adcp_refusals_total", "reason" => error.kind.reason()).increment(1);
     let mut body = error.to_rest();
     body["error"]["code"] = status.as_u16().into();
@@ -148,7 +188,7 @@ pub(super) async fn refuse(stream: TcpStream, status: StatusCode, error: A2aErro
     let head = format!(
         "HTTP/1.1 {status}\r\ncontent-type: application/json\r\ncontent-length: {length}\r\nconnection: close"
     );
-    close(stream, format!("{head}\r\n\r\n{body}").as_bytes()).await;
+    format!("{head}\r\n\r\n{body}")
 }
 
 /// Closing with unread input resets the connection, and the peer may then never see its answer.
@@ -164,7 +204,7 @@ async fn close(mut stream: TcpStream, last_words: &[u8]) {
 /// A response's body, whose end is the start of the idle time.
 struct Answer {
     body: Body,
-    activity: Shared,
+    link: Arc<Link>,
 }
 
 impl HttpBody for Answer {
@@ -189,62 +229,6 @@ impl HttpBody for Answer {
 
 impl Drop for Answer {
     fn drop(&mut self) {
-        lock(&self.activity).phase = Phase::Idle(Instant::now());
-    }
-}
-
-/// A socket that notes when a request begins and when the peer stops reading.
-struct Watched<'a> {
-    stream: &'a mut TcpStream,
-    activity: &'a Mutex<Activity>,
-}
-
-impl AsyncRead for Watched<'_> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        ready!(Pin::new(&mut *self.stream).poll_read(cx, buffer))?;
-        let mut activity = lock(self.activity);
-        if matches!(activity.phase, Phase::Idle(_)) {
-            activity.phase = Phase::ReadingHead(Instant::now());
-        }
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl AsyncWrite for Watched<'_> {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        slices: &[IoSlice<'_>],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut *self.stream).poll_write_vectored(cx, slices);
-        let stalled = &mut lock(self.activity).write_stalled_since;
-        *stalled = written
-            .is_pending()
-            .then(|| stalled.unwrap_or_else(Instant::now));
-        written
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.stream).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.stream).poll_shutdown(cx)
+        lock(&self.link.activity).phase = Phase::Idle(Instant::now());
     }
 }

@@ -1,12 +1,10 @@
 //! Accepting connections until it is time to stop.
 
-use std::collections::HashMap;
 use std::io;
-use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use adcp_a2a_wire::{A2aError, ErrorKind};
 use axum::http::StatusCode;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -16,13 +14,14 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use super::connection;
+use super::census::Census;
+use super::connection::{self, Link};
 use super::running::Running;
-use crate::model::{StartError, lock};
+use crate::model::StartError;
 
 /// An error from `accept` is mostly a want of file descriptors, which only time cures.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
-/// How many surplus connections are told why at once; any more are just closed.
+/// How many surplus connections are given time to read why; any more are closed at once.
 const REFUSALS: usize = 128;
 
 pub(super) enum Place {
@@ -92,7 +91,7 @@ fn unusable(cause: io::Error) -> StartError {
 }
 
 async fn accept(listener: TcpListener, running: &Running) {
-    let census = Arc::new(Mutex::new(Census::default()));
+    let census = Census::new(&running.limits, running.trusts_proxy);
     let refusals = Arc::new(Semaphore::new(REFUSALS));
     loop {
         let (stream, peer) = match listener.accept().await {
@@ -103,7 +102,10 @@ async fn accept(listener: TcpListener, running: &Running) {
                 continue;
             }
         };
-        match Counted::take(&census, peer.ip(), running) {
+        // Lets evicted connections close, so that a flood can't take all the files.
+        tokio::task::yield_now().await;
+        let link = Link::new(&running.calls.stop);
+        match census.admit(peer.ip(), &link) {
             Ok(seat) => {
                 // Each event of a stream is small and must leave at once.
                 drop(stream.set_nodelay(true));
@@ -112,7 +114,8 @@ async fn accept(listener: TcpListener, running: &Running) {
                     peer,
                     running.router(),
                     Arc::clone(&running.limits),
-                    running.calls.stop.clone(),
+                    link,
+                    running.budget.share_of_the_unidentified(),
                 );
                 running.calls.work.spawn(serving.map(|()| drop(seat)));
             }
@@ -121,54 +124,11 @@ async fn accept(listener: TcpListener, running: &Running) {
                     let refusing =
                         connection::refuse(stream, StatusCode::SERVICE_UNAVAILABLE, error);
                     tokio::spawn(refusing.map(|()| drop(permit)));
+                } else {
+                    connection::refuse_at_once(stream, &error);
                 }
             }
         }
-    }
-}
-
-#[derive(Default)]
-struct Census {
-    total: usize,
-    by_address: HashMap<IpAddr, usize>,
-}
-
-/// One open connection's place in the census.
-struct Counted(Arc<Mutex<Census>>, IpAddr);
-
-impl Counted {
-    fn take(
-        shared: &Arc<Mutex<Census>>,
-        address: IpAddr,
-        running: &Running,
-    ) -> Result<Self, A2aError> {
-        let mut census = lock(shared);
-        let from_there = census.by_address.get(&address).copied().unwrap_or(0);
-        let limit = if census.total >= running.limits.connections {
-            "connections"
-        } else if from_there >= running.limits.connections_per_address && !running.trusts_proxy {
-            "connections_per_address"
-        } else {
-            census.total += 1;
-            census.by_address.insert(address, from_there + 1);
-            metrics::gauge!("adcp_connections").increment(1);
-            return Ok(Self(Arc::clone(shared), address));
-        };
-        Err(A2aError::new(
-            ErrorKind::Unavailable,
-            format!("too many connections are open (limit {limit})"),
-        ))
-    }
-}
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        let mut census = lock(&self.0);
-        census.total -= 1;
-        if let Some(count) = census.by_address.remove(&self.1).filter(|count| *count > 1) {
-            census.by_address.insert(self.1, count - 1);
-        }
-        metrics::gauge!("adcp_connections").decrement(1);
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod builder;
 mod capabilities;
+mod census;
 mod connection;
 mod interfaces;
 mod listen;
 mod running;
 mod settings;
+mod socket;
 mod storage;
 pub(crate) mod tenants;
 mod wiring;

@@ -8,7 +8,7 @@ use axum::Router;
 use axum::http::StatusCode;
 use axum::routing::get;
 
-use crate::model::{Limits, Stage};
+use crate::model::{Budget, Limits, Stage};
 
 /// An agent whose database is open and whose workers run, for an application that serves its
 /// router and wants to stop it cleanly. See [`Server::start`](crate::Server::start).
@@ -17,6 +17,7 @@ pub struct Running {
     pub(super) name: String,
     pub(super) router: Router,
     pub(super) limits: Arc<Limits>,
+    pub(super) budget: Arc<Budget>,
     pub(super) trusts_proxy: bool,
     pub(super) calls: Stage,
     pub(super) background: Stage,

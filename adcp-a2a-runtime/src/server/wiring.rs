@@ -1,7 +1,6 @@
 //! Builds one agent's layers from its settings, from the bottom up.
 
 use std::net::SocketAddr;
-use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use adcp_a2a_store::Store;
@@ -18,7 +17,7 @@ use crate::edge::http::Address;
 use crate::edge::{a2a, a2a_0_3};
 use crate::engine::{Engine, dispatcher};
 use crate::ledger::Ledger;
-use crate::model::{Quotas, Stage, StartError, TenantId};
+use crate::model::{Budget, Quotas, Stage, StartError, TenantId};
 use crate::outbox::Outbox;
 
 /// Where an agent is started.
@@ -28,7 +27,8 @@ pub(super) struct Seat {
     pub(super) is_chosen_by_host: bool,
     pub(super) calls: Stage,
     pub(super) background: Stage,
-    pub(super) buffered: Arc<AtomicUsize>,
+    /// That of a host with tenants. A lone agent makes its own.
+    pub(super) budget: Option<Arc<Budget>>,
 }
 
 /// Returns the agent, and the ledger that the workers are to serve.
@@ -40,6 +40,7 @@ pub(super) async fn wire(
     let card = Arc::new(settings.take_card(agent.info)?);
     let (authenticates, sandbox) = (settings.authenticates(), settings.sandbox);
     let limits = Arc::new(settings.limits.checked()?);
+    let budget = seat.budget.unwrap_or_else(|| Budget::new(&limits));
     let (calls, background) = (seat.calls, seat.background);
 
     let store = settings.ledger.open(&card.skills).await?;
@@ -86,7 +87,7 @@ pub(super) async fn wire(
         },
         address,
         limits: Arc::clone(&limits),
-        buffered: seat.buffered,
+        budget: Arc::clone(&budget),
         quotas: Quotas::default(),
     });
 
@@ -160,6 +161,7 @@ pub(super) async fn wire(
         name: card.name().to_owned(),
         router,
         limits,
+        budget,
         trusts_proxy: settings.trusts_proxy,
         calls,
         background,

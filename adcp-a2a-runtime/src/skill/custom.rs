@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use super::own_type;
 use super::own_type::Direction;
 use super::signature::{Decoder, Encoder, SkillError};
+use crate::engine::Call;
 use crate::ledger::Answer;
 use crate::model::Body;
 
@@ -25,7 +26,7 @@ pub trait CustomRequest: Sized {
     fn schema<const MUTATING: bool>() -> Value;
 
     /// Decodes input that has passed that schema.
-    fn decode(input: &Value) -> Result<Self, AdcpError>;
+    fn decode(call: &Call) -> Result<Self, AdcpError>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -34,13 +35,14 @@ impl<R: DeserializeOwned + JsonSchema + 'static> CustomRequest for R {
         with_envelope(own_type::schema_json::<R>(Direction::Read), MUTATING)
     }
 
-    fn decode(input: &Value) -> Result<Self, AdcpError> {
+    fn decode(call: &Call) -> Result<Self, AdcpError> {
         let own = own_type::schema::<R>(Direction::Read)?;
-        let mut input = input.clone();
-        if let Value::Object(members) = &mut input {
-            // The type may deny unknown members, or collect them in a map of its own.
-            members.retain(|name, _| !is_envelope(name) || own.declares(name));
-        }
+        // The type may deny unknown members, or collect them in a map of its own.
+        let members = call.input.as_object().into_iter().flatten();
+        let members = members.filter(|(name, _)| !is_envelope(name) || own.declares(name));
+        let input = members
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
         own_type::decode(input).map_err(|issue| AdcpError::invalid(&issue.into()))
     }
 }

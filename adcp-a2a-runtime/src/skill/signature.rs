@@ -16,7 +16,7 @@ use crate::model::Body;
 
 /// Turns a call's validated input into the skill's request type.
 pub struct Decoder<R> {
-    pub(super) decode: fn(&Value) -> Result<R, AdcpError>,
+    pub(super) decode: fn(&Call) -> Result<R, AdcpError>,
     /// A custom request's schema. Those of AdCP's tasks depend on the release.
     pub(super) schema: Option<fn() -> Value>,
 }
@@ -32,7 +32,7 @@ pub const fn decoder<R: Is<Request>, Request>() -> Decoder<R> {
 impl<R> Decoder<R> {
     /// Decodes the call's input.
     pub fn decode(&self, call: &Call) -> Result<R, AdcpError> {
-        (self.decode)(call.input())
+        (self.decode)(call)
     }
 }
 
@@ -80,13 +80,14 @@ impl<R> fmt::Debug for Encoder<R> {
 )]
 pub trait Is<Request>: Sized {
     /// Decodes input that has passed the request schema.
-    fn decode(input: &Value) -> Result<Self, AdcpError>;
+    fn decode(call: &Call) -> Result<Self, AdcpError>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<Request: Payload> Is<Request> for Request {
-    fn decode(input: &Value) -> Result<Self, AdcpError> {
-        Self::from_json(input).map_err(|issue| AdcpError::invalid(&issue.into()))
+impl<Request: adcp_types::Request> Is<Request> for Request {
+    fn decode(call: &Call) -> Result<Self, AdcpError> {
+        call.typed_input()
+            .map_err(|issue| AdcpError::invalid(&issue.into()))
     }
 }
 

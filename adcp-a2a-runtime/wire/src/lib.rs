@@ -13,6 +13,7 @@ pub mod envelope;
 mod error;
 pub mod extract;
 mod json;
+pub mod jsonrpc;
 mod lenient;
 mod message;
 mod method;

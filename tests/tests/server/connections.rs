@@ -110,7 +110,12 @@ async fn unfinished_large_bodies_are_bounded_in_all_and_small_calls_pass() {
         .to_string()
     };
     let crowded = async || {
-        let holder = connect(&agent, &post(1_000_000, &padding)).await;
+        let as_alice = "host: a\r\nauthorization: Bearer alice-token";
+        let holder = connect(
+            &agent,
+            &post(1_000_000, &padding).replace("host: a", as_alice),
+        )
+        .await;
         send_large()
             .await
             .contains("limit buffered_bytes")

@@ -1,15 +1,13 @@
 //! Submitted work, polled under another release than the one that it was submitted under.
 
-use std::collections::BTreeMap;
-
 use adcp_types::validation::{Document, Kind, Schema};
 use adcp_types::{AdcpError, ErrorCode, Release};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::answers::{inexpressible, own_status, respell};
 use crate::contract::call::SkillCall;
 use crate::contract::version::release_named;
+use crate::model::Outline;
 
 /// A task's stored result, which is in `stored_release`, as the release of the `poll` spells it.
 pub(crate) fn polled_result(
@@ -28,7 +26,10 @@ pub(crate) fn polled_result(
             format!("{task} does not exist in AdCP {release}; poll under a later release");
         return Err(AdcpError::new(ErrorCode::UnsupportedFeature, message));
     };
-    let mut result: Value = serde_json::from_str(&stored).map_err(AdcpError::internal)?;
+    let Outline {
+        value: mut result,
+        context,
+    } = serde_json::from_str(&stored).map_err(AdcpError::internal)?;
 
     if earlier.is_some_and(|earlier| own_status(earlier, task).is_some()) {
         restore_task_status(task, &mut result);
@@ -40,11 +41,8 @@ pub(crate) fn polled_result(
     if document.contains("adcp_version") {
         document.set_str("adcp_version", release.as_str());
     }
-    // Only its text has the order of the context's members, and its long integers.
-    let texts: BTreeMap<String, &RawValue> =
-        serde_json::from_str(&stored).map_err(AdcpError::internal)?;
-    if let (Some(context), Some(text)) = (result.get("context"), texts.get("context")) {
-        document.set_raw("context", context, text);
+    if let Some((outline, text)) = result.get("context").zip(context) {
+        document.set_raw("context", outline, text);
     }
     schema
         .check(&document)

@@ -11,8 +11,8 @@ use super::headers::{check_service_parameters, confirm_activation, is_activated}
 use super::interface::A2a;
 use super::methods::{Reply, perform};
 use super::operation::Operation;
-use crate::edge::http::{Frame, Id, JSON, check_post};
-use crate::model::{Refusal, Transport, quoted};
+use crate::edge::http::{Frame, Id, JSON, check_post, error_response};
+use crate::model::{Refusal, Share, Transport, quoted};
 
 pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Response {
     let is_activated = is_activated(request.headers());
@@ -22,15 +22,15 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
         .await
         .inspect_err(|refusal| a2a.gate.note(refusal))
     {
-        Ok(reply) => reply.respond(JSON, move |write| id.result(write)),
-        Err(refusal) => id.refuse(&refusal, &refusal.native.to_jsonrpc()),
+        Ok((reply, share)) => reply.respond(share, JSON, move |write| id.result(write)),
+        Err(refusal) => error_response(&id, &refusal, &refusal.native.to_jsonrpc()),
     };
     confirm_activation(response, is_activated)
 }
 
-async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<Reply, Refusal> {
+async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<(Reply, Share), Refusal> {
     check_post(request.method())?;
-    let request = a2a.gate.read(request).await?;
+    let request = a2a.gate.read(request, Transport::JsonRpc).await?;
     let frame = Frame::parse(request.json()?)?;
     *id = frame.id();
     let name = frame.answerable_method()?;
@@ -42,6 +42,7 @@ async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<Reply, 
         )
     };
     let method = Method::from_name(&name).ok_or_else(unknown)?;
+    a2a.gate.make_room(&request, frame.params()).await?;
     let operation = Operation::parse(a2a, method, frame.params())?;
     perform(a2a, request, Transport::JsonRpc, operation).await
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use adcp_a2a_wire::{ErrorKind, ListTasksResponse, StreamResponse, WriteJson};
+use adcp_a2a_wire::{
+    self as wire, Content, ErrorKind, ListTasksResponse, StreamResponse, WriteJson,
+};
 use axum::response::Response;
 use futures_util::{FutureExt, StreamExt};
 use serde::Serialize;
@@ -13,8 +15,8 @@ use super::operation::Operation;
 use crate::a2a_tasks::push;
 use crate::a2a_tasks::{Events, Task, cancel, get, list, send, stream, subscribe};
 use crate::edge::auth::Purpose;
-use crate::edge::http::{RawRequest, event_stream, json_response};
-use crate::model::{Origin, Refusal, Transport};
+use crate::edge::http::{RawRequest, counted, event_stream, json_response};
+use crate::model::{Origin, Refusal, Share, Transport};
 
 pub(crate) enum Reply {
     Sent(Arc<Task>),
@@ -29,8 +31,8 @@ pub(crate) async fn perform(
     request: RawRequest,
     transport: Transport,
     operation: Operation,
-) -> Result<Reply, Refusal> {
-    let tasks = &a2a.tasks;
+) -> Result<(Reply, Share), Refusal> {
+    let (tasks, share) = (&a2a.tasks, request.share.clone());
     let purpose = operation
         .message()
         .map_or_else(Purpose::default, |message| Purpose {
@@ -38,7 +40,7 @@ pub(crate) async fn perform(
             is_public: message.is_public(&tasks.engine.skills),
         });
     let origin = a2a.gate.identify(request, transport, purpose).await?;
-    match operation {
+    let reply = match operation {
         Operation::Send {
             message,
             return_immediately,
@@ -46,8 +48,12 @@ pub(crate) async fn perform(
             .await
             .map(Reply::Sent),
         // Boxed, so that the future of the commonest method stays small.
-        other => perform_other(a2a, origin, other).boxed().await,
-    }
+        other => perform_other(a2a, origin, other)
+            .boxed()
+            .await
+            .and_then(|reply| reply.within(&share)),
+    };
+    Ok((reply?, share))
 }
 
 async fn perform_other(a2a: &A2a, origin: Origin, operation: Operation) -> Result<Reply, Refusal> {
@@ -84,9 +90,22 @@ impl Reply {
             .map_err(unwritable)
     }
 
+    /// Refuses a stored Task to a caller who has left too many answers unread. A stream waits for room.
+    fn within(self, share: &Share) -> Result<Self, Refusal> {
+        let bytes = match &self {
+            Self::Sent(task) | Self::Task(task) => task.size(),
+            Self::Page(page) => page.tasks.iter().map(size_of_parts).sum(),
+            Self::Json(json) => json.len(),
+            Self::Stream(_) => 0,
+        };
+        let room = share.take_for_answer(bytes);
+        room.map(|_| self).map_err(Refusal::for_now)
+    }
+
     /// `frame` puts the binding's wrapping around what its argument appends.
     pub(crate) fn respond(
         self,
+        share: Share,
         media_type: &'static str,
         frame: impl Fn(&dyn Fn(&mut Vec<u8>)) -> Vec<u8> + Send + 'static,
     ) -> Response {
@@ -98,9 +117,26 @@ impl Reply {
             Self::Stream(events) => {
                 return event_stream(
                     events.map(move |(event, _)| frame(&|out| event.write_json(out))),
+                    share,
                 );
             }
         };
-        json_response(media_type, body)
+        json_response(media_type, counted(body, &share))
     }
+}
+
+fn size_of_parts(task: &wire::Task) -> usize {
+    let artifacts = task.artifacts.iter().flat_map(|artifact| &artifact.parts);
+    let parts = artifacts.chain(
+        task.status
+            .message
+            .iter()
+            .flat_map(|message| &message.parts),
+    );
+    let sizes = parts.map(|part| match &part.content {
+        Content::Data(data) => data.as_bytes().len(),
+        Content::Text(text) => text.len(),
+        Content::Raw(_) | Content::Url(_) => 0,
+    });
+    sizes.sum()
 }

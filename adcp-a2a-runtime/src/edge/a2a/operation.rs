@@ -7,7 +7,7 @@ use adcp_a2a_wire::{
 
 use super::interface::A2a;
 use crate::a2a_tasks::Message;
-use crate::edge::http::{check_parts, check_shape, params};
+use crate::edge::http::{check_parts, params};
 use crate::model::{Invocation, Limits, Refusal};
 
 pub(crate) enum Operation {
@@ -28,7 +28,7 @@ pub(crate) enum Operation {
 }
 
 impl Operation {
-    /// `json` is well formed.
+    /// `json` is well formed, and within the limits.
     pub(super) fn parse(a2a: &A2a, method: Method, json: &str) -> Result<Self, Refusal> {
         use Method as M;
         if matches!(
@@ -37,7 +37,6 @@ impl Operation {
         ) {
             a2a.tasks.engine.ledger.outbox.check_pushes_are_sent()?;
         }
-        check_shape(json, &a2a.gate.limits)?;
         Ok(match method {
             M::SendMessage => {
                 let (message, return_immediately) = message(json, &a2a.gate.limits)?;

@@ -14,8 +14,8 @@ use super::headers::{check_service_parameters, confirm_activation, is_activated}
 use super::interface::A2a;
 use super::methods::{Reply, perform};
 use super::operation::Operation;
-use crate::edge::http::{JSON, check_shape, check_syntax, params, refusal_response, status_of};
-use crate::model::{Limits, Refusal, Transport};
+use crate::edge::http::{JSON, check_syntax, params, refusal_response, status_of};
+use crate::model::{Refusal, Share, Transport};
 
 const PREFIX: &str = "/a2a/rest";
 
@@ -27,7 +27,7 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
         .is_some_and(|accepted| accepted == JSON);
     let media_type = if wants_plain_json { JSON } else { A2A_JSON };
     let response = match answer(&a2a, request).await {
-        Ok(reply) => reply.respond(media_type, |write| {
+        Ok((reply, share)) => reply.respond(share, media_type, |write| {
             let mut out = Vec::with_capacity(512);
             write(&mut out);
             out
@@ -44,8 +44,8 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
     confirm_activation(response, is_activated)
 }
 
-async fn answer(a2a: &Arc<A2a>, request: Request) -> Result<Reply, Refusal> {
-    let request = a2a.gate.read(request).await?;
+async fn answer(a2a: &Arc<A2a>, request: Request) -> Result<(Reply, Share), Refusal> {
+    let request = a2a.gate.read(request, Transport::HttpJson).await?;
     let body = Some(request.json()?).filter(|body| !body.trim().is_empty());
     body.map_or(Ok(()), check_syntax)?;
     check_service_parameters(&request.head)?;
@@ -68,24 +68,19 @@ async fn answer(a2a: &Arc<A2a>, request: Request) -> Result<Reply, Refusal> {
     };
     let (method, in_path) = found.ok_or_else(unknown)?;
 
+    let body = body.unwrap_or("{}");
+    a2a.gate.make_room(&request, body).await?;
     let operation = if matches!(method, Method::SendMessage | Method::SendStreamingMessage) {
-        Operation::parse(a2a, method, body.unwrap_or("{}"))?
+        Operation::parse(a2a, method, body)?
     } else {
-        let json = gather(&a2a.gate.limits, body, request.head.uri.query(), &in_path)?;
+        let json = gather(body, request.head.uri.query(), &in_path)?;
         Operation::parse(a2a, method, &json)?
     };
     perform(a2a, request, Transport::HttpJson, operation).await
 }
 
 /// The parameters of body, query and path as one object. The path has the last word.
-fn gather(
-    limits: &Limits,
-    body: Option<&str>,
-    query: Option<&str>,
-    in_path: &[(&str, &str)],
-) -> Result<String, Refusal> {
-    let body = body.unwrap_or("{}");
-    check_shape(body, limits)?;
+fn gather(body: &str, query: Option<&str>, in_path: &[(&str, &str)]) -> Result<String, Refusal> {
     let mut members: Map<String, Value> = params(body)?;
     let in_query: Vec<(String, String)> = serde_urlencoded::from_str(query.unwrap_or_default())
         .map_err(|_| Refusal::invalid_params("query", "the query string is malformed"))?;

@@ -12,9 +12,9 @@ use futures_util::StreamExt;
 use super::{read, write};
 use crate::a2a_tasks::Task;
 use crate::edge::a2a::{A2a, Operation, Reply, asked_version, names_profile, perform};
-use crate::edge::http::{Frame, Id, JSON, check_post, check_shape, event_stream, json_response};
+use crate::edge::http::{Frame, Id, JSON, check_post, counted, event_stream, json_response};
 use crate::edge::older::refuse_plainly;
-use crate::model::{Refusal, Transport, quoted};
+use crate::model::{Refusal, Share, Transport, quoted};
 
 const OLD_EXTENSIONS_HEADER: &str = "x-a2a-extensions";
 
@@ -27,14 +27,18 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
         .await
         .inspect_err(|refusal| a2a.gate.note(refusal))
     {
-        Ok(Reply::Sent(task) | Reply::Task(task)) => json_response(
+        Ok((Reply::Sent(task) | Reply::Task(task), share)) => json_response(
             JSON,
-            frame(&id, &StreamResponse::Task(task.to_wire()), &task),
+            counted(
+                frame(&id, &StreamResponse::Task(task.to_wire()), &task),
+                &share,
+            ),
         ),
-        Ok(Reply::Stream(events)) => {
-            event_stream(events.map(move |(event, task)| frame(&id, &event, &task)))
-        }
-        Ok(other) => other.respond(JSON, move |write| id.result(write)),
+        Ok((Reply::Stream(events), share)) => event_stream(
+            events.map(move |(event, task)| frame(&id, &event, &task)),
+            share,
+        ),
+        Ok((other, share)) => other.respond(share, JSON, move |write| id.result(write)),
         Err(refusal) => refuse_plainly(&id, &refusal),
     };
     for name in echoed.into_iter().flatten() {
@@ -49,13 +53,14 @@ fn frame(id: &Id, event: &StreamResponse, task: &Task) -> Vec<u8> {
     id.result(|out| write::event(out, event, task.adcp_task_id.as_deref()))
 }
 
-async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<Reply, Refusal> {
+async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<(Reply, Share), Refusal> {
     check_post(request.method())?;
-    let request = a2a.gate.read(request).await?;
+    let request = a2a.gate.read(request, Transport::A2a03).await?;
     let frame = Frame::parse(request.json()?)?;
     *id = frame.id();
     let method = frame.answerable_method()?;
     check_version(&request.head)?;
+    a2a.gate.make_room(&request, frame.params()).await?;
     let operation = parse(a2a, &method, frame.params())?;
     perform(a2a, request, Transport::A2a03, operation).await
 }
@@ -71,7 +76,6 @@ fn check_version(head: &Parts) -> Result<(), Refusal> {
 }
 
 fn parse(a2a: &A2a, method: &str, json: &str) -> Result<Operation, Refusal> {
-    check_shape(json, &a2a.gate.limits)?;
     match method {
         "message/send" => read::message(a2a, json).map(|(message, blocks)| Operation::Send {
             message,

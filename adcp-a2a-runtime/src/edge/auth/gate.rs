@@ -1,19 +1,20 @@
 //! What every request passes: its body is read within the limits, and its caller is settled.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 
-use adcp_a2a_wire::{ErrorKind, InProcess};
+use adcp_a2a_wire::{ErrorKind, InProcess, check_members};
 use adcp_types::{AdcpError, ErrorCode, Recovery};
 use axum::extract::Request;
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
 use serde_json::Value;
 
 use super::authenticator::{Authenticators, Credentials, SecurityScheme};
-use crate::edge::http::{Address, RawRequest};
+use crate::edge::http::{Address, RawRequest, check_shape, read_body};
 use crate::model::{
-    Caller, Holder, Limits, Origin, Quotas, Refusal, TenantId, Transport, guarded, log_cause,
+    Budget, Caller, Cost, Holder, Limits, Origin, Quotas, Refusal, Room, TenantId, Transport,
+    guarded, log_cause,
 };
 
 const OLD_TOKEN_HEADER: &str = "x-adcp-auth";
@@ -22,6 +23,10 @@ const OLD_TOKEN_HEADER: &str = "x-adcp-auth";
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Purpose<'a> {
     /// The AdCP task and its input, when the request invokes one.
+    #[cfg_attr(
+        not(feature = "signing"),
+        allow(dead_code, reason = "only signatures depend on it")
+    )]
     pub(crate) invocation: Option<(&'a str, &'a Value)>,
     /// Whether it may go on without credentials.
     pub(crate) is_public: bool,
@@ -31,8 +36,7 @@ pub(crate) struct Gate {
     pub(crate) tenant: TenantId,
     pub(crate) address: Address,
     pub(crate) limits: Arc<Limits>,
-    /// The bytes of large bodies now held.
-    pub(crate) buffered: Arc<AtomicUsize>,
+    pub(crate) budget: Arc<Budget>,
     /// Whether callers are told apart at all. If not, every request is the local caller's.
     pub(crate) authenticates: bool,
     pub(crate) authenticators: Authenticators,
@@ -42,8 +46,67 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(crate) async fn read(&self, request: Request) -> Result<RawRequest, Refusal> {
-        RawRequest::read(request, &self.limits, &self.buffered).await
+    /// Reads a request into its sender's share of the memory, so the credentials are checked first.
+    pub(crate) async fn read(
+        &self,
+        request: Request,
+        transport: Transport,
+    ) -> Result<RawRequest, Refusal> {
+        let (head, body) = request.into_parts();
+        let bearer = self.bearer(&head, transport).await;
+        let known = bearer.as_ref().ok().and_then(Option::as_ref);
+        let share = self.budget.share(&self.tenant, self.holder(&head, known));
+        #[cfg(feature = "signing")]
+        let signatures = self.signatures.as_ref().filter(|_| bearer.is_ok());
+        #[cfg(feature = "signing")]
+        let share = match signatures {
+            Some(_) if known.is_none() && head.headers.contains_key("signature") => {
+                self.budget.share_of_the_unidentified()
+            }
+            _ => share,
+        };
+        let (body, _for_body) = match read_body(body, &self.limits, &share).await {
+            Ok(read) => read,
+            Err(no_room) if no_room.adcp.is_some() => return Err(bearer.err().unwrap_or(no_room)),
+            Err(refusal) => return Err(refusal),
+        };
+        #[cfg(feature = "signing")]
+        let (signer, share) = match signatures {
+            Some(checker) => {
+                let signer = Box::pin(checker.verify(&self.address, &head, &body, known)).await;
+                let verified = signer.as_ref().and_then(|signer| signer.as_ref().ok());
+                let holder = self.holder(&head, verified.or(known));
+                (signer, self.budget.share(&self.tenant, holder))
+            }
+            None => (None, share),
+        };
+        Ok(RawRequest {
+            head,
+            body,
+            bearer,
+            #[cfg(feature = "signing")]
+            signer,
+            share,
+            _for_body,
+            room: OnceLock::new(),
+        })
+    }
+
+    /// Checks the request's `json` against the limits, and makes room for what will be built from it.
+    pub(crate) async fn make_room(&self, request: &RawRequest, json: &str) -> Result<(), Refusal> {
+        let cost = Cost::new(json.len(), check_shape(json, &self.limits)?);
+        let room = Room::admit(request.share.clone(), cost, &self.limits).await;
+        // Whoever has sent bad credentials should hear of those, and not of a stranger's limits.
+        let room = room.map_err(|refusal| {
+            request
+                .bearer
+                .as_ref()
+                .err()
+                .map_or(refusal, Refusal::clone)
+        })?;
+        request.room.get_or_init(|| room);
+        check_members(json.as_bytes())
+            .map_err(|member| Refusal::invalid_params("params", member.to_string()))
     }
 
     /// Logs and counts a refusal that is about to be sent.
@@ -57,30 +120,18 @@ impl Gate {
     /// Settles who sent a request. Credentials that are offered must be good, on public skills too.
     pub(crate) async fn identify(
         &self,
-        mut request: RawRequest,
+        request: RawRequest,
         transport: Transport,
         purpose: Purpose<'_>,
     ) -> Result<Origin, Refusal> {
-        let headers = &request.head.headers;
-        let credentials = Credentials {
-            bearer_token: bearer_token(headers, transport),
-            headers,
-            extensions: &request.head.extensions,
-        };
-        let bearer = self.authenticate(&request, &credentials).await?;
-        if bearer.is_none()
-            && self.authenticates
-            && self.authenticators.has_credentials(&credentials)
-        {
-            let error = AdcpError::new(ErrorCode::AuthInvalid, "the credentials are not valid");
-            return Err(self.unauthorized(&request, error));
-        }
+        let bearer = request.bearer?;
         #[cfg(feature = "signing")]
         let bearer = match &self.signatures {
             Some(checker) => {
                 let (task, input) = purpose.invocation.unzip();
-                let checking = checker.check(&self.address, &request, task, input, bearer.as_ref());
-                Box::pin(checking).await?.or(bearer)
+                checker
+                    .judge(request.signer, task, input, bearer.as_ref())?
+                    .or(bearer)
             }
             None => bearer,
         };
@@ -90,30 +141,51 @@ impl Gate {
             None if purpose.is_public => Caller::anonymous(),
             None => {
                 let error = AdcpError::new(ErrorCode::AuthMissing, "this call needs credentials");
-                return Err(self.unauthorized(&request, error));
+                return Err(self.unauthorized(&request.head, error));
             }
         };
-        if let Some((_, input)) = purpose.invocation {
-            request.buffered.hold_input(input, &self.limits)?;
-        }
-        let holder = if caller.is_anonymous() {
-            Holder::Address(self.address.peer_address(&request.head))
-        } else {
-            Holder::Principal(caller.shared_principal())
-        };
+        let holder = self.holder(
+            &request.head,
+            Some(&caller).filter(|caller| !caller.is_anonymous()),
+        );
         Ok(Origin {
             caller,
             transport,
             quota: Some(self.quotas.of(holder)),
             is_in_process: request.head.extensions.get::<InProcess>().is_some(),
             head: Some(request.head),
-            _buffered: Some(request.buffered),
+            room: request.room.into_inner(),
         })
+    }
+
+    fn holder(&self, head: &Parts, caller: Option<&Caller>) -> Holder {
+        match caller {
+            Some(caller) => Holder::Principal(caller.shared_principal()),
+            None if !self.authenticates => Holder::Principal(Caller::local().shared_principal()),
+            None => Holder::Address(self.address.peer_address(head)),
+        }
+    }
+
+    async fn bearer(&self, head: &Parts, transport: Transport) -> Result<Option<Caller>, Refusal> {
+        let credentials = Credentials {
+            bearer_token: bearer_token(&head.headers, transport),
+            headers: &head.headers,
+            extensions: &head.extensions,
+        };
+        let bearer = self.authenticate(head, &credentials).await?;
+        if bearer.is_none()
+            && self.authenticates
+            && self.authenticators.has_credentials(&credentials)
+        {
+            let error = AdcpError::new(ErrorCode::AuthInvalid, "the credentials are not valid");
+            return Err(self.unauthorized(head, error));
+        }
+        Ok(bearer)
     }
 
     async fn authenticate(
         &self,
-        request: &RawRequest,
+        head: &Parts,
         credentials: &Credentials<'_>,
     ) -> Result<Option<Caller>, Refusal> {
         let Authenticators { tokens, others, .. } = &self.authenticators;
@@ -137,17 +209,17 @@ impl Gate {
                     log_cause(&error);
                     return Err(Refusal::adcp(ErrorKind::Unavailable, error));
                 }
-                Err(error) => return Err(self.unauthorized(request, error)),
+                Err(error) => return Err(self.unauthorized(head, error)),
             }
         }
         Ok(None)
     }
 
-    fn unauthorized(&self, request: &RawRequest, error: AdcpError) -> Refusal {
+    fn unauthorized(&self, head: &Parts, error: AdcpError) -> Refusal {
         let schemes = &self.authenticators.schemes;
         let only_basic =
             schemes.contains(&SecurityScheme::Basic) && !schemes.contains(&SecurityScheme::Bearer);
-        let realm = self.address.base_url(&request.head);
+        let realm = self.address.base_url(head);
         let challenge = if only_basic {
             format!("Basic realm={realm:?}")
         } else if *error.code() == ErrorCode::AuthMissing {

@@ -9,10 +9,11 @@ use adcp_a2a_security::{
 use adcp_a2a_store::Store;
 use adcp_a2a_wire::envelope::WEBHOOK;
 use adcp_types::{AdcpError, ErrorCode};
+use axum::http::request::Parts;
 use serde_json::{Value, json};
 
 use crate::contract::Skills;
-use crate::edge::http::{Address, RawRequest};
+use crate::edge::http::Address;
 use crate::ledger::Ledger;
 use crate::model::{Caller, Refusal, StartError, TenantId};
 use crate::outbox::Outbox;
@@ -158,44 +159,54 @@ pub(crate) struct Checker {
 }
 
 impl Checker {
-    pub(super) async fn check(
+    /// The caller who signed a request, if it has a signature.
+    pub(super) async fn verify(
         &self,
         address: &Address,
-        request: &RawRequest,
+        head: &Parts,
+        body: &[u8],
+        bearer: Option<&Caller>,
+    ) -> Option<Result<Caller, SignatureError>> {
+        let rest = head.uri.path_and_query();
+        let url = address.base_url(head) + rest.map_or("/", |rest| rest.as_str());
+        let message = Message {
+            method: head.method.as_str(),
+            url: &url,
+            headers: &head.headers,
+            body,
+        };
+        if !message.is_signed() {
+            return None;
+        }
+        let principal = bearer.map(Caller::principal);
+        let verified = self
+            .verifier
+            .verify(&message, principal, unix_seconds())
+            .await;
+        Some(verified.map(|verified| {
+            let caller = bearer
+                .cloned()
+                .unwrap_or_else(|| Caller::new(verified.signer));
+            caller.with_attribute(SignedBy {
+                key_id: verified.key_id,
+            })
+        }))
+    }
+
+    /// Decides whether a call may go on, given what [`verify`](Self::verify) found.
+    pub(super) fn judge(
+        &self,
+        signer: Option<Result<Caller, SignatureError>>,
         task: Option<&str>,
         input: Option<&Value>,
         bearer: Option<&Caller>,
     ) -> Result<Option<Caller>, Refusal> {
-        let rest = request.head.uri.path_and_query();
-        let url = address.base_url(&request.head) + rest.map_or("/", |rest| rest.as_str());
-        let (method, headers) = (request.head.method.as_str(), &request.head.headers);
-        let message = Message {
-            method,
-            url: &url,
-            headers,
-            body: &request.body,
+        let error = match signer {
+            Some(Ok(caller)) => return Ok(Some(caller)),
+            Some(Err(error)) => error,
+            None => SignatureError::new(Profile::Request, Reason::Required),
         };
         let principal = bearer.map(Caller::principal);
-        let error = if message.is_signed() {
-            match self
-                .verifier
-                .verify(&message, principal, unix_seconds())
-                .await
-            {
-                Ok(verified) => {
-                    let caller = bearer
-                        .cloned()
-                        .unwrap_or_else(|| Caller::new(verified.signer));
-                    return Ok(Some(caller.with_attribute(SignedBy {
-                        key_id: verified.key_id,
-                    })));
-                }
-                Err(error) => error,
-            }
-        } else {
-            SignatureError::new(Profile::Request, Reason::Required)
-        };
-
         let is_in = |tasks: &BTreeSet<String>| task.is_some_and(|task| tasks.contains(task));
         let is_required = (is_in(&self.required_for)
             && principal.is_none_or(|name| self.signers.contains(name)))

@@ -8,10 +8,11 @@ mod response;
 mod shape;
 mod sse;
 
+pub(crate) use adcp_a2a_wire::jsonrpc::{Frame, Id, check_syntax};
 pub(crate) use address::{Address, check_public_url};
-pub(crate) use jsonrpc::{Frame, Id, check_post, check_syntax};
+pub(crate) use jsonrpc::{check_post, error_response};
 pub(crate) use params::{check_parts, params};
-pub(crate) use request::RawRequest;
-pub(crate) use response::{JSON, json_response, refusal_response, status_of};
+pub(crate) use request::{RawRequest, read_body};
+pub(crate) use response::{JSON, counted, json_response, refusal_response, status_of};
 pub(crate) use shape::check_shape;
 pub(crate) use sse::event_stream;

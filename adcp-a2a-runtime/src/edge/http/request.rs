@@ -1,49 +1,33 @@
 //! Reading a request's body within the limits.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::OnceLock;
 
 use adcp_a2a_wire::{A2A_JSON, ErrorKind};
 use axum::body::{Body, HttpBody};
-use axum::extract::Request;
-
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 
 use super::response::JSON;
-use crate::model::{Buffered, Ground, Limits, Refusal};
+use crate::model::{Caller, Ground, Hold, Limits, Refusal, Room, Share};
 
 /// A request with its whole body, exactly as it was sent.
 pub(crate) struct RawRequest {
     pub(crate) head: Parts,
     pub(crate) body: Bytes,
-    pub(crate) buffered: Buffered,
+    /// What the credentials in the head say. It is known first, and reported after faults of framing.
+    pub(crate) bearer: Result<Option<Caller>, Refusal>,
+    /// The same for the signature, if there is one.
+    #[cfg(feature = "signing")]
+    pub(crate) signer: Option<Result<Caller, adcp_a2a_security::SignatureError>>,
+    pub(crate) share: Share,
+    pub(crate) _for_body: Hold,
+    /// Set before the body is parsed.
+    pub(crate) room: OnceLock<Room>,
 }
 
 impl RawRequest {
-    pub(crate) async fn read(
-        request: Request,
-        limits: &Limits,
-        all_buffered: &Arc<AtomicUsize>,
-    ) -> Result<Self, Refusal> {
-        let (head, body) = request.into_parts();
-        let mut buffered = Buffered::within(all_buffered);
-        let limit = limits.body_time;
-        let Ok(body) = tokio::time::timeout(limit, read_body(body, limits, &mut buffered)).await
-        else {
-            let message =
-                format!("the body took longer than {limit:?} to arrive (limit body_time)");
-            return Err(Refusal::on_ground(Ground::TooSlow, message));
-        };
-        Ok(Self {
-            head,
-            body: body?,
-            buffered,
-        })
-    }
-
     /// The body's text, if it is meant as JSON.
     pub(crate) fn json(&self) -> Result<&str, Refusal> {
         if let Some(content_type) = self
@@ -73,11 +57,27 @@ impl RawRequest {
     }
 }
 
-async fn read_body(
+/// Reads a body, once there is room for it in the sender's `share`.
+pub(crate) async fn read_body(
+    body: Body,
+    limits: &Limits,
+    share: &Share,
+) -> Result<(Bytes, Hold), Refusal> {
+    let limit = limits.body_time;
+    let reading = tokio::time::timeout(limit, read_chunks(body, limits, share));
+    reading.await.unwrap_or_else(|_| {
+        let message = format!("the body took longer than {limit:?} to arrive (limit body_time)");
+        Err(Refusal::on_ground(Ground::TooSlow, message))
+    })
+}
+
+async fn read_chunks(
     mut body: Body,
     limits: &Limits,
-    buffered: &mut Buffered,
-) -> Result<Bytes, Refusal> {
+    share: &Share,
+) -> Result<(Bytes, Hold), Refusal> {
+    /// A body of unknown length is given this much room, and then all that a body may have.
+    const FIRST_GUESS: usize = 128 * 1024;
     let too_large = || {
         let message = format!(
             "the body is larger than {} bytes (limit body_bytes)",
@@ -85,9 +85,12 @@ async fn read_body(
         );
         Refusal::on_ground(Ground::TooLarge, message)
     };
-    if body.size_hint().lower() > limits.body_bytes as u64 {
+    let declared = usize::try_from(body.size_hint().lower()).map_err(|_| too_large())?;
+    if declared > limits.body_bytes {
         return Err(too_large());
     }
+    // All of the room is taken at once, so that half-read bodies never wait for each other.
+    let (mut room, mut hold) = (declared, share.admit_body(declared).await?);
     let mut whole = Vec::new();
     while let Some(frame) = body.frame().await {
         let broken = |_| Refusal::new(ErrorKind::Parse, "the body was cut short or wrongly framed");
@@ -98,11 +101,23 @@ async fn read_body(
         if length > limits.body_bytes {
             return Err(too_large());
         }
-        buffered.grow_to(length, limits)?;
+        if length > room {
+            room = if length <= FIRST_GUESS {
+                FIRST_GUESS
+            } else {
+                limits.body_bytes
+            };
+            hold = share.admit_body(room).await?;
+        }
         if whole.is_empty() && body.is_end_stream() {
-            return Ok(chunk);
+            return Ok((chunk, hold));
+        }
+        if length > whole.capacity() {
+            let wanted = declared.max(2 * length).min(room);
+            whole.reserve_exact(wanted - whole.len());
         }
         whole.extend_from_slice(&chunk);
     }
-    Ok(whole.into())
+    hold.shrink_to(whole.capacity());
+    Ok((whole.into(), hold))
 }

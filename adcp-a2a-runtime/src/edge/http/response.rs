@@ -4,8 +4,9 @@ use axum::body::Body;
 use axum::http::header::{ALLOW, CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
+use bytes::Bytes;
 
-use crate::model::{Ground, Refusal};
+use crate::model::{Ground, Hold, Refusal, Share};
 
 pub(crate) const JSON: &str = "application/json";
 
@@ -15,6 +16,24 @@ pub(crate) fn json_response(media_type: &'static str, body: impl Into<Body>) -> 
         .headers_mut()
         .insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     response
+}
+
+/// Counts `text` against its reader's share until the last of it has been written.
+pub(crate) fn counted(mut text: Vec<u8>, share: &Share) -> Bytes {
+    struct Counted {
+        text: Vec<u8>,
+        _hold: Hold,
+    }
+    impl AsRef<[u8]> for Counted {
+        fn as_ref(&self) -> &[u8] {
+            &self.text
+        }
+    }
+    if text.len() > 64 * 1024 {
+        text.shrink_to_fit();
+    }
+    let _hold = share.owe(text.capacity());
+    Bytes::from_owner(Counted { text, _hold })
 }
 
 /// The status on every binding, where the fault lies in HTTP itself.

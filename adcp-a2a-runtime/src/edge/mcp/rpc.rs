@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::interface::Mcp;
 use super::{origin, tools};
 use crate::edge::auth::Purpose;
-use crate::edge::http::{Frame, Id, JSON, check_post, check_shape, json_response, params};
+use crate::edge::http::{Frame, Id, JSON, check_post, counted, json_response, params};
 use crate::edge::older::refuse_plainly;
 use crate::model::{Ground, Refusal, Transport, quoted};
 
@@ -42,23 +42,24 @@ pub(super) async fn serve(State(mcp): State<Arc<Mcp>>, request: Request) -> Resp
 }
 
 async fn answer(mcp: &Arc<Mcp>, request: Request, id: &mut Id) -> Result<Response, Refusal> {
-    let request = mcp.gate.read(request).await?;
+    let request = mcp.gate.read(request, Transport::Mcp).await?;
     origin::check(mcp, &request.head)?;
     check_post(&request.head.method)?;
     let frame = Frame::parse(request.json().map_err(without_a2a_code)?)?;
     *id = frame.id();
     let method = frame.method()?;
     check_version(&request.head.headers)?;
-    check_shape(frame.params(), &mcp.gate.limits)?;
+    mcp.gate.make_room(&request, frame.params()).await?;
     let handshake = match (method.as_str(), frame.is_notification()) {
         // A buy whose answer nobody gets is worse than a refusal.
         ("tools/call", true) => return Err(bad_request("tools/call needs an id".into())),
         ("tools/call", false) => {
             let invocation = tools::invocation(mcp, frame.params())?;
+            let share = request.share.clone();
             let outcome = tools::call(mcp, request, invocation).await?;
             return Ok(json_response(
                 JSON,
-                id.result(|out| tools::write_result(out, &outcome)),
+                counted(id.result(|out| tools::write_result(out, &outcome)), &share),
             ));
         }
         (_, true) => Handshake::Notification,

@@ -12,7 +12,7 @@ use super::directory::{Directory, Entry};
 use super::tenant::Tenant;
 use crate::edge::http::Address;
 use crate::ledger::{LedgerSettings, Source};
-use crate::model::{Limits, StartError, lock};
+use crate::model::{Budget, Limits, StartError, lock};
 use crate::server::builder::Server;
 use crate::server::listen::{self, Place};
 use crate::server::running::{Running, probes};
@@ -89,7 +89,11 @@ impl HostBuilder {
 
     /// A host that has no tenant yet.
     pub fn build(self) -> Host {
-        let seat = Seat::default();
+        let budget = Budget::new(&self.limits);
+        let seat = Seat {
+            budget: Some(Arc::clone(&budget)),
+            ..Seat::default()
+        };
         let directory = Arc::new(Directory::new(Address {
             trusts_proxy: self.trusts_proxy,
             bound: Arc::clone(&seat.bound),
@@ -102,6 +106,7 @@ impl HostBuilder {
             name: "host".to_owned(),
             router: probes.fallback_service(tenants),
             limits: Arc::new(self.limits.within_clock()),
+            budget,
             trusts_proxy: self.trusts_proxy,
             calls: seat.calls.clone(),
             background: seat.background.clone(),
@@ -226,7 +231,6 @@ impl Shared {
                 may_be_public: settings.authenticates() || settings.allows_unauthenticated,
             })?;
             settings.trusts_proxy |= self.running.trusts_proxy;
-            settings.limits.buffered_bytes = self.running.limits.buffered_bytes;
             let seat = Seat {
                 is_chosen_by_host: tenant.has_host(),
                 calls: self.seat.calls.child(),
