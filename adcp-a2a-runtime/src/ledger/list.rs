@@ -105,7 +105,7 @@ async fn add_histories(
         if let Some(Task { result, detail, .. }) = store.task(&task.key, true, true).await? {
             (task.result, task.detail) = (result, detail);
             match poll::make_room_for_history(call, task) {
-                Ok(cost) => bytes += cost,
+                Ok(length) => bytes += length,
                 Err(no_room) if place == 0 => return Err(no_room),
                 Err(_) => {
                     tasks.truncate(place);

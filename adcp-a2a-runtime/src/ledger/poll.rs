@@ -57,13 +57,12 @@ pub(crate) async fn get_task_status(
     Ok(response)
 }
 
-fn make_room(call: &SkillCall, cost: Cost) -> Result<usize, AdcpError> {
+fn make_room(call: &SkillCall, cost: Cost) -> Result<(), AdcpError> {
     let room = call.origin.room.as_ref();
-    room.map_or(Ok(()), |room| room.add_stored(cost))?;
-    Ok(cost.of_reading())
+    room.map_or(Ok(()), |room| room.add_stored(cost))
 }
 
-/// Makes room for the history that [`summary`] builds, and gives its size.
+/// Makes room for the history that [`summary`] builds, and gives the length of its text.
 pub(super) fn make_room_for_history(call: &SkillCall, task: &Task) -> Result<usize, AdcpError> {
     let Some(detail) = &task.detail else {
         return Ok(0);
@@ -71,7 +70,8 @@ pub(super) fn make_room_for_history(call: &SkillCall, task: &Task) -> Result<usi
     let texts = [&detail.request, &detail.submitted]
         .into_iter()
         .chain(&task.result);
-    make_room(call, texts.map(|text| Cost::of(text)).sum())
+    make_room(call, texts.clone().map(|text| Cost::of(text)).sum())?;
+    Ok(texts.map(String::len).sum())
 }
 
 /// What a poll and a list both say of a task, with its history if its detail was read.

@@ -1,5 +1,6 @@
 //! An agent's ledger.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use adcp_a2a_store::Store;
@@ -9,7 +10,7 @@ use super::ceiling::Counter;
 use super::repair::Repairs;
 use super::settings::{CLOCK_SKEW, LedgerSettings};
 use super::turns::Turns;
-use crate::model::{Stage, TenantId};
+use crate::model::{Budget, Stage, TenantId};
 use crate::outbox::Outbox;
 
 /// What a claim's lease allows for the database, on top of the handler's own time.
@@ -27,6 +28,7 @@ pub(crate) struct Ledger {
     pub(super) new_keys: Counter,
     pub(super) repairs: Repairs,
     pub(crate) background: Stage,
+    pub(super) budget: Arc<Budget>,
 }
 
 impl Ledger {
@@ -37,6 +39,7 @@ impl Ledger {
         settings: LedgerSettings,
         handler_time: Duration,
         background: &Stage,
+        budget: &Arc<Budget>,
     ) -> Self {
         Self {
             tenant,
@@ -48,6 +51,7 @@ impl Ledger {
             new_keys: Counter::default(),
             repairs: Repairs::new(background.clone()),
             background: background.clone(),
+            budget: Arc::clone(budget),
         }
     }
 

@@ -5,7 +5,7 @@ use std::iter::{from_fn, once};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use adcp_a2a_store::{DatabaseError, Owner, Store, Turn, Turns};
+use adcp_a2a_store::{DatabaseError, LeasedJob, Owner, Store, Turn, Turns};
 use futures_util::future::join_all;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::attempt;
 use super::job::JobKind;
 use super::state::Ledger;
-use crate::model::{Lanes, Roster, lock};
+use crate::model::{Cost, Holder, Lanes, Roster, lock};
 
 /// How soon a job that another process stored is noticed.
 const POLL: Duration = Duration::from_millis(500);
@@ -123,14 +123,22 @@ impl Queue {
         let (ledger, store) = (&self.ledger, &self.store);
         let due = store.due_jobs(self.kind.name, BATCH).await?;
         let slots = once(slot).chain(from_fn(|| self.slots.try_take(store.owner(), 1)));
+        let caller = Holder::Principal(store.owner().caller().into());
+        let share = ledger.budget.share(&ledger.tenant, caller);
         let starts = due.iter().zip(slots).map(async |(due, slot)| {
+            // A job waits for memory before it is read, while only the length of its text is known.
+            let waiting = share.wait_for(Cost::at_most(due.bytes));
+            let Some(mut memory) = ledger.background.stop.run_until_cancelled(waiting).await else {
+                return Ok(false);
+            };
             let Some(job) = store.lease_job(&due.key, ledger.settings.job_lease).await? else {
                 return Ok(false);
             };
+            memory.shrink_to(cost_of(&job));
             let work = attempt(Arc::clone(ledger), store.clone(), self.kind.clone(), job);
             ledger.background.work.spawn(async move {
                 work.await;
-                drop(slot);
+                drop((slot, memory));
             });
             Ok(true)
         });
@@ -142,4 +150,13 @@ impl Queue {
         }
         Ok(due.len() == BATCH || started.len() < due.len())
     }
+}
+
+/// A job may make its request's trees, as the handler did, and those of its own data.
+fn cost_of(job: &LeasedJob) -> usize {
+    let detail = job.task.detail.as_ref();
+    let request = detail.map(|detail| {
+        Cost::of(&detail.request).with_context(detail.context.as_deref().unwrap_or_default())
+    });
+    request.unwrap_or_default().of_call() + Cost::of(&job.data).of_call()
 }

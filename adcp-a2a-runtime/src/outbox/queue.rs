@@ -1,11 +1,13 @@
 //! Works off one caller's events, at the pace that their receivers allow.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use adcp_a2a_security::Guard;
 use adcp_a2a_store::{DatabaseError, Delivery, DueEvent, Store, Turn, Turns, now};
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::{sleep, timeout};
@@ -13,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::pacing;
 use super::sender::Sender;
-use crate::model::Lane;
+use crate::model::{ANSWER_COPIES, Hold, Holder, Lane};
 
 /// A caller with this much load under way gets no more, however many hosts it names.
 const CALLER_LOAD: usize = 128;
@@ -28,6 +30,9 @@ const REST_AFTER_ERROR: Duration = Duration::from_secs(1);
 /// healthy receiver shouldn't hear that a Task is working after hearing that it has finished.
 const ORDERING_WAIT: Duration = Duration::from_millis(250);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+
+/// What an attempt holds: its slots, and the memory for its body.
+type Place = (Turn, Hold);
 
 struct Attempt {
     event: i64,
@@ -127,8 +132,8 @@ impl Queue {
         result
     }
 
-    /// Waits for a slot for the first of `due`, and adds those of the rest that need no wait.
-    async fn choose(&self, due: Vec<DueEvent>) -> Vec<(DueEvent, Turn)> {
+    /// Waits for a place for the first of `due`, and adds those of the rest that need no wait.
+    async fn choose(&self, due: Vec<DueEvent>) -> Vec<(DueEvent, Place)> {
         let mut chosen = Vec::new();
         for event in due {
             let Some(busy) = self.busy(&chosen) else {
@@ -145,13 +150,21 @@ impl Queue {
             } else {
                 break;
             };
-            chosen.push((event, slot));
+            let caller = Holder::Principal(owner.caller().into());
+            let share = self.sender.budget.share(&self.sender.tenant, caller);
+            let mut memory = pin!(share.wait_for(event.bytes * ANSWER_COPIES));
+            let memory = match memory.as_mut().now_or_never() {
+                Some(memory) => memory,
+                None if chosen.is_empty() => memory.await,
+                None => break,
+            };
+            chosen.push((event, (slot, memory)));
         }
         chosen
     }
 
     /// The prefixes of the receivers that must wait once `chosen` are under way. `None` if all must.
-    fn busy(&self, chosen: &[(DueEvent, Turn)]) -> Option<Vec<String>> {
+    fn busy(&self, chosen: &[(DueEvent, Place)]) -> Option<Vec<String>> {
         let running = self
             .attempts
             .values()
@@ -164,7 +177,7 @@ impl Queue {
         (load < CALLER_LOAD).then(|| pacing::busy(all))
     }
 
-    fn start(&mut self, delivery: Delivery, slot: Turn) {
+    fn start(&mut self, delivery: Delivery, slot: Place) {
         let same_target = self
             .attempts
             .values()

@@ -1,13 +1,14 @@
 //! The settings of delivery, and the sender that they make.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
 use adcp_a2a_security::{Guard, SigningKey};
 use adcp_a2a_store::Store;
 
 use super::keys::Keyring;
-use crate::model::{StartError, TenantId};
+use crate::model::{Budget, StartError, TenantId};
 use crate::signatures::guard;
 
 pub(crate) const PUSH_TOKEN_HEADER: &str = "x-a2a-notification-token";
@@ -81,6 +82,7 @@ impl Webhooks {
         tenant: TenantId,
         store: Store,
         sandbox: bool,
+        budget: &Arc<Budget>,
     ) -> Result<Sender, StartError> {
         let retry_horizon = self.retry_horizon.unwrap_or(DAY);
         self.check(retry_horizon).map_err(StartError::new)?;
@@ -91,6 +93,7 @@ impl Webhooks {
         Ok(Sender {
             tenant,
             store,
+            budget: Arc::clone(budget),
             guard: guard(self.allows_loopback || sandbox),
             keys,
             retry_horizon,
@@ -133,6 +136,7 @@ impl Webhooks {
 pub(crate) struct Sender {
     pub(super) tenant: TenantId,
     pub(super) store: Store,
+    pub(super) budget: Arc<Budget>,
     pub(super) guard: Guard,
     pub(crate) keys: Keyring,
     pub(crate) retry_horizon: Duration,

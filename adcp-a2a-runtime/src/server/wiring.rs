@@ -56,7 +56,7 @@ pub(super) async fn wire(
     let outbox = Outbox {
         #[cfg(feature = "webhooks")]
         sender: match settings.webhooks.zip(store.clone()) {
-            Some((own, store)) => Some(own.start(tenant.clone(), store, sandbox).await?.into()),
+            Some((own, store)) => Some(own.start(tenant.clone(), store, sandbox, &budget).await?.into()),
             None => None,
         },
     };
@@ -68,6 +68,7 @@ pub(super) async fn wire(
         settings.ledger,
         limits.handler_time,
         &background,
+        &budget,
     ));
 
     let address = Address {

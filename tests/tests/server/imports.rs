@@ -96,6 +96,8 @@ fn read_source(text: &str) -> Source {
                 tokens = rest;
                 read_paths(&mut tokens, Vec::new(), &mut source.exports);
             }
+            // A macro's `$crate::` paths are resolved in its user's crate.
+            ["$", "crate", rest @ ..] => tokens = rest,
             [_, ":", ":", ..] => read_paths(&mut tokens, Vec::new(), &mut source.imports),
             [_, rest @ ..] => tokens = rest,
         }

@@ -9,6 +9,7 @@ mod imports;
 mod interop;
 mod lifecycle;
 mod limits;
+mod memory;
 mod operations;
 mod pipeline;
 mod probe;

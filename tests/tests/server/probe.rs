@@ -91,6 +91,7 @@ async fn get_products(
             cx.progress(step(2));
         }
         "large" => response["ext"] = json!({"padding": "x".repeat(100_000)}),
+        "context" => response["ext"] = json!({"input": cx.input(), "context": request.context}),
         "who" => {
             response["ext"] = json!({
                 "caller": cx.caller().principal(),

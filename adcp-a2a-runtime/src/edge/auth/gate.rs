@@ -105,8 +105,15 @@ impl Gate {
                 .map_or(refusal, Refusal::clone)
         })?;
         request.room.get_or_init(|| room);
-        check_members(json.as_bytes())
-            .map_err(|member| Refusal::invalid_params("params", member.to_string()))
+        let Err(member) = check_members(json.as_bytes()) else {
+            return Ok(());
+        };
+        // AdCP has a code of its own for a signed body that is ambiguous.
+        #[cfg(feature = "signing")]
+        if let Some((checker, Err(error))) = self.signatures.as_ref().zip(request.signer.clone()) {
+            checker.judge(Some(Err(error)), None, None, None)?;
+        }
+        Err(Refusal::invalid_params("params", member.to_string()))
     }
 
     /// Logs and counts a refusal that is about to be sent.

@@ -138,7 +138,7 @@ impl Share {
 
     /// Room for the tree of something stored, if there is room now.
     pub(super) fn take_for_stored(&self, cost: Cost) -> Result<Hold, AdcpError> {
-        let bytes = cost.of_reading();
+        let bytes = cost.of_stored();
         if bytes > self.budget.total.max(LEAST_FOR_SMALL_WORK) {
             let message = "the task is too large to be shown whole; ask without its history (limit buffered_bytes)";
             return Err(AdcpError::new(ErrorCode::InvalidRequest, message));

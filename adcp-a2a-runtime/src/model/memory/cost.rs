@@ -66,7 +66,12 @@ impl Cost {
         }
     }
 
-    /// While it is only parsed and written again.
+    /// While stored JSON is parsed and put in an answer.
+    pub(crate) fn of_stored(self) -> usize {
+        self.text * 2 + self.tree
+    }
+
+    /// While a request is only parsed.
     pub(crate) fn of_reading(self) -> usize {
         self.text * REQUEST_COPIES + self.tree
     }

@@ -56,7 +56,7 @@ impl Room {
         let hold = self.share.take_for_stored(cost)?;
         let (holds, bytes) = &mut *lock(&self.for_stored);
         holds.push(hold);
-        *bytes += cost.of_reading();
+        *bytes += cost.of_stored();
         Ok(())
     }
 
