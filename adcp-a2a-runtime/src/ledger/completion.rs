@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use adcp_a2a_store::{Database, Store, Task, Transaction};
-use adcp_types::{AdcpError, CanSubmit, Payload, Progress, TaskStatus};
+use adcp_types::{AdcpError, CanSubmit, Progress, TaskStatus};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 

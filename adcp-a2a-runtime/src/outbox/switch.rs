@@ -40,7 +40,10 @@ impl Outbox {
         };
         #[cfg(feature = "webhooks")]
         if let Some(sender) = &self.sender {
-            let context = call.context.as_ref().map(|context| context.raw.clone());
+            let context = call
+                .context
+                .as_ref()
+                .map(|context| context.raw().to_owned());
             return sender.register(config, context).map(Some);
         }
         let error = AdcpError::new(

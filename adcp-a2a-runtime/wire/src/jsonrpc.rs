@@ -71,7 +71,6 @@ impl<'a> Frame<'a> {
             .to_owned())
     }
 
-    #[cfg(feature = "mcp")]
     pub fn is_notification(&self) -> bool {
         self.id.is_none()
     }
