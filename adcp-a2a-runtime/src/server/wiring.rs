@@ -56,7 +56,11 @@ pub(super) async fn wire(
     let outbox = Outbox {
         #[cfg(feature = "webhooks")]
         sender: match settings.webhooks.zip(store.clone()) {
-            Some((own, store)) => Some(own.start(tenant.clone(), store, sandbox, &budget).await?.into()),
+            Some((own, store)) => Some(
+                own.start(tenant.clone(), store, sandbox, &budget)
+                    .await?
+                    .into(),
+            ),
             None => None,
         },
     };
