@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod cargo_env;
+pub mod hostile;
 pub mod nested;
 pub mod outside;
 

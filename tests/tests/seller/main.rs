@@ -1,6 +1,8 @@
 //! `example-seller`, driven through its binary, and the compliance controller that it uses.
 
 mod accounts;
+#[cfg(target_os = "linux")]
+mod capped;
 mod changes;
 mod controller;
 mod end_to_end;

@@ -1,11 +1,10 @@
 //! The budget for memory: whoever uses up their share is refused, and nobody else.
 
 use adcp_a2a_tests::agent::{A2a, data, eventually, json_of, message, rpc_body};
-use adcp_a2a_wire::PROFILE_URI;
+use adcp_a2a_tests::hostile;
 use reqwest::Method;
 use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpSocket, TcpStream};
+use tokio::net::TcpStream;
 
 use crate::probe::{Served, begin, brief, serve, serve_limited, serve_with};
 
@@ -13,19 +12,8 @@ const MIB: usize = 1024 * 1024;
 
 /// Sends `body` as the first part of `length` bytes, and reads nothing.
 async fn leave_open(agent: &Served, token: Option<&str>, length: usize, body: &str) -> TcpStream {
-    let socket = TcpSocket::new_v4().unwrap();
-    socket.set_recv_buffer_size(4096).unwrap();
-    let address = agent.url.trim_start_matches("http://").parse().unwrap();
-    let mut stream = socket.connect(address).await.unwrap();
-    let token = token.map(|token| format!("authorization: Bearer {token}\r\n"));
-    let request = format!(
-        "POST /a2a/jsonrpc HTTP/1.1\r\nhost: a\r\n{}a2a-version: 1.0\r\na2a-extensions: {PROFILE_URI}\r\n\
-         content-length: {length}\r\n\r\n{body}",
-        token.unwrap_or_default()
-    );
-    // The agent may refuse it and hang up.
-    drop(stream.write_all(request.as_bytes()).await);
-    stream
+    let request = hostile::post("/a2a/jsonrpc", token, length, body);
+    hostile::leave_open(&agent.url, &request).await.unwrap()
 }
 
 fn with(member: &str, value: Value) -> Value {
@@ -150,21 +138,12 @@ async fn a_handler_finds_the_context_in_its_request_and_its_input() {
 async fn a_member_given_twice_is_refused_on_every_route() {
     let agent = serve_with(|server| server.a2a_0_3().mcp());
     let input = r#"{"buying_mode":"brief","brief":"a","context":{"budget":6000,"budget":900000}}"#;
-    let data = format!(r#"{{"data":{{"skill":"get_products","input":{input}}}}}"#);
-    let params =
-        |role| format!(r#"{{"message":{{"messageId":"m","role":"{role}","parts":[{data}]}}}}"#);
-    let rpc = |method, params| {
-        format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#)
-    };
-    let tool = format!(r#"{{"name":"get_products","arguments":{input}}}"#);
-    let profile = |path| agent.alice.request(Method::POST, path);
-    let plain = |path| agent.alice.bare(Method::POST, path);
-    for request in [
-        profile("/a2a/jsonrpc").body(rpc("SendMessage", params("ROLE_USER"))),
-        profile("/a2a/rest/message:send").body(params("ROLE_USER")),
-        plain("/compat").body(rpc("message/send", params("user"))),
-        plain("/mcp").body(rpc("tools/call", tool)),
-    ] {
+    for route in hostile::ROUTES {
+        let request = match route.starts_with("/a2a") {
+            true => agent.alice.request(Method::POST, route),
+            false => agent.alice.bare(Method::POST, route),
+        };
+        let request = request.body(hostile::call_body(route, "get_products", input));
         let answer = json_of(request.send().await.unwrap()).await;
         let said = answer["error"]["message"].as_str().unwrap();
         assert!(said.contains("/context/budget is given twice"), "{said}");
