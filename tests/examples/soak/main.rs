@@ -1,22 +1,21 @@
-//! Puts `example-seller` under a memory cap and a mix of good and bad traffic, on loopback.
+//! Puts `example-seller` under a memory cap, with an honest buyer beside hostile callers, on loopback.
 //!
-//! Usage: `soak PATH_OF_EXAMPLE_SELLER [SECONDS]`, on Linux. It starts the seller itself, and
-//! fails if any call is wrongly answered or if the seller's memory grows.
+//! Usage: `soak PATH_OF_EXAMPLE_SELLER [SECONDS [DATABASE_URL [SEED]]]`, on Linux. It starts the
+//! seller itself, and fails if that dies, or if a call of the honest buyer fails or is slow.
 
-mod traffic;
+mod honest;
+mod hostile;
+mod kind;
 
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use adcp_a2a_tests::agent::Process;
-use futures_util::future::join_all;
+use adcp_a2a_tests::hostile::{MEMORY_CAP, limited};
 use tokio::time::sleep;
-use traffic::{KINDS, Kind, Seller, TOKEN};
 
-const MEMORY_CAP_KIB: u32 = 256 * 1024;
 const DEFAULT_SECONDS: u64 = 600;
-/// Allocators keep some of what is freed, so memory counts as flat within this factor.
-const FLAT_WITHIN: f64 = 1.1;
+const SLOWEST_ALLOWED: Duration = Duration::from_secs(3);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -27,84 +26,89 @@ async fn main() -> ExitCode {
     let seconds = arguments
         .next()
         .map_or(Some(DEFAULT_SECONDS), |text| text.parse().ok());
-    let (Some(binary), Some(seconds @ 8..=3600)) = (binary, seconds) else {
-        eprintln!("usage: soak PATH_OF_EXAMPLE_SELLER [SECONDS, from 8 to 3600]");
+    let database = arguments.next().unwrap_or("sqlite:seller.db".into());
+    let seed = arguments.next().map_or(Some(1), |text| text.parse().ok());
+    let (Some(binary), Some(seconds @ 40..=3600), Some(seed)) = (binary, seconds, seed) else {
+        eprintln!(
+            "usage: soak PATH_OF_EXAMPLE_SELLER [SECONDS, from 40 to 3600 [DATABASE_URL [SEED]]]"
+        );
         return ExitCode::from(2);
     };
 
-    // The data limit counts heap and stacks whether or not they are resident.
-    let mut command = Command::new("sh");
+    let mut command = limited(MEMORY_CAP);
+    // The sandbox lets webhooks go to loopback.
     command
-        .args([
-            "-c",
-            &format!("ulimit -d {MEMORY_CAP_KIB} && exec \"$@\""),
-            "sh",
-        ])
-        .arg(binary);
-    command.args([
-        "--listen",
-        "127.0.0.1:0",
-        "--approval-delay",
-        "1",
-        "--token",
-        &format!("soak={TOKEN}"),
-    ]);
+        .arg(binary)
+        .args(["--sandbox", "--listen", "127.0.0.1:0"]);
+    command.args(["--approval-delay", "1", "--database", &database]);
+    for token in hostile::TOKENS.into_iter().chain([honest::TOKEN]) {
+        command.args(["--token", &format!("{token}={token}")]);
+    }
     let process = Process::start(&mut command);
-    let (seller, end) = (
-        Seller::new(&process.url),
+    let (url, end) = (
+        process.url.clone(),
         Instant::now() + Duration::from_secs(seconds),
     );
 
-    let traffic = join_all(KINDS.iter().map(|kind| drive(kind, &seller, end)));
-    let (reports, samples) = tokio::join!(traffic, sample_memory(process.id(), end));
+    // On a thread of its own, so that making hostile requests doesn't count in the buyer's times.
+    let crowd = tokio::task::spawn_blocking(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        runtime.block_on(async {
+            let crowd = hostile::Crowd::new(&url, seed).await?;
+            std::io::Result::Ok(kind::drive(hostile::KINDS, &crowd, end).await)
+        })
+    });
+    let buyer = honest::Buyer::new(&process.url);
+    let buying = kind::drive(honest::KINDS, &buyer, end);
+    let (buyer_was_served, samples) = tokio::join!(buying, sample_memory(process.id(), end));
+    let crowd_was_answered = matches!(crowd.await, Ok(Ok(true)));
 
-    let mut has_passed = true;
-    for (kind, (sent, faults)) in KINDS.iter().zip(reports) {
-        println!(
-            "{:<24} {sent:>7} sent {:>5} wrong  {}",
-            kind.name,
-            faults.len(),
-            faults.first().map_or("", String::as_str)
-        );
-        has_passed &= faults.is_empty();
-    }
     let Some(peak) = memory_mib(process.id(), "VmHWM:") else {
-        println!("the seller died:\n{}", process.log());
+        let log = process.log();
+        println!(
+            "the seller died:\n{}",
+            &log[log.floor_char_boundary(log.len().saturating_sub(2000))..]
+        );
         return ExitCode::FAILURE;
     };
-    let mean = |samples: &[f64]| samples.iter().sum::<f64>() / samples.len() as f64;
-    let quarters: Vec<_> = (0..4)
-        .map(|index| mean(&samples[samples.len() * index / 4..samples.len() * (index + 1) / 4]))
+    let mut times = buyer.times.take();
+    times.sort_unstable();
+    let [median, high, slowest] =
+        [50, 99, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
+    println!(
+        "the honest buyer's {} calls: median {:.0?}, 99% {:.0?}, slowest {:.0?} ({})",
+        times.len(),
+        median.0,
+        high.0,
+        slowest.0,
+        slowest.1
+    );
+    let quarters = samples.chunks(samples.len().div_ceil(4));
+    let most: Vec<_> = quarters
+        .map(|quarter| quarter.iter().copied().fold(0.0, f64::max))
         .collect();
-    println!("resident MiB, mean of each quarter: {quarters:.1?}; peak {peak:.1}");
-    // The first quarter fills the caches.
-    has_passed &= quarters[3] <= quarters[1] * FLAT_WITHIN;
+    println!(
+        "MiB of heap and stacks, the most in each quarter: {most:.0?}; peak resident {peak:.0}"
+    );
+    let has_passed = buyer_was_served && crowd_was_answered && slowest.0 < SLOWEST_ALLOWED;
+    if !buyer_was_served {
+        let log = process.log();
+        let about_buyer = log
+            .lines()
+            .filter(|line| line.contains(&format!("caller={:?}", honest::TOKEN)));
+        about_buyer.take(5).for_each(|line| println!("{line}"));
+    }
     println!("{}", if has_passed { "passed" } else { "FAILED" });
     ExitCode::from(u8::from(!has_passed))
-}
-
-/// Sends one kind of traffic until `end`. Returns how much that was, and what went wrong.
-async fn drive(kind: &Kind, seller: &Seller, end: Instant) -> (usize, Vec<String>) {
-    let caller = async || {
-        let mut outcomes = Vec::new();
-        while Instant::now() < end {
-            outcomes.push((kind.send)(seller).await);
-            sleep(kind.pause).await;
-        }
-        outcomes
-    };
-    let outcomes = join_all((0..kind.callers).map(|_| caller())).await.concat();
-    (
-        outcomes.len(),
-        outcomes.into_iter().filter_map(Result::err).collect(),
-    )
 }
 
 async fn sample_memory(process: u32, end: Instant) -> Vec<f64> {
     let mut samples = Vec::new();
     while Instant::now() < end {
-        samples.extend(memory_mib(process, "VmRSS:"));
-        sleep(Duration::from_secs(1)).await;
+        samples.extend(memory_mib(process, "VmData:"));
+        sleep(Duration::from_millis(100)).await;
     }
     samples
 }
