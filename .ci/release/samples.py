@@ -36,7 +36,7 @@ def program(code: str) -> str:
     if not re.search(r"\bfn main\(", code):
         is_fallible = code.rstrip().endswith("(())")
         code = f"fn main() {{ (|| {{\n{code}}})(){'.unwrap()' if is_fallible else ''} }}"
-    return f"#![allow(unused)]\n{code}\n"
+    return f"#![allow(unused, nonstandard_style)]\n{code}\n"
 
 
 if __name__ == "__main__":
