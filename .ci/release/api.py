@@ -6,6 +6,7 @@ Each folder has the JSON of the crates and of those that they re-export from. An
 between crates and modules as long as each of its public paths still leads to it.
 """
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -225,6 +226,8 @@ def compare(old_folder: Path, new_folder: Path, names: list[str]) -> tuple[list[
 
 
 if __name__ == "__main__":
+    # Collecting garbage among millions of objects that all stay alive would take most of the time.
+    gc.disable()
     found, count = compare(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
     print(*found, f"{count} released items compared: {len(found)} breaks", sep="\n")
     sys.exit(1 if found else 0)
