@@ -1,9 +1,12 @@
 //! What every AdCP sales agent would otherwise write for itself. Each module works alone, on the
 //! runtime's public API. Prices, approval and the ad server stay the seller's.
 
+pub mod actions;
 pub mod catalog;
 pub mod formats;
 mod json;
+pub mod lifecycle;
+pub mod money;
 pub mod paging;
 pub mod refusals;
 pub mod targeting;

@@ -9,6 +9,8 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::contract::can_express_product;
+
 /// Reads a value as another type that AdCP gives the same members, such as a `Package` as a
 /// `PackageStatus`. Members that `T` has no room for are left out.
 ///
@@ -75,6 +77,12 @@ pub fn canonical_product(product: &Product) -> Result<CanonicalProduct, AdcpErro
         }
     }
     decode_declared(json)
+}
+
+/// Whether `get_products` can show a product to a caller that pins `release`. Ask before you page
+/// and count a list of products.
+pub fn can_express(product: &Product, release: Release) -> bool {
+    can_express_product(release, product.to_json())
 }
 
 /// Removes the member at a JSON pointer, and tells whether it was there.

@@ -21,6 +21,8 @@ use crate::{formats, json};
 
 /// AdCP's default for `list_products`.
 const DEFAULT_LISTING: u64 = 25;
+/// To count for an earlier release is to try each product against its schema.
+const MOST_COUNTED: usize = 1000;
 
 /// The next product's place in the list, and a hash of its id, in case the list has changed.
 type Position = (usize, u64);
@@ -52,9 +54,8 @@ impl Catalog {
             .as_ref()
             .map(|it| Fields::new(it.iter().map(|it| it.as_str()), &criteria));
         let is_wholesale = request.buying_mode == GetProductsRequestBuyingMode::Wholesale;
-        // AdCP 3.0 has no versions of the feed, and no other way to name a format.
-        let is_3_0 = release.as_str() == "3.0";
-        if is_wholesale && !is_3_0 {
+        // AdCP 3.0 has no versions of the feed.
+        if is_wholesale && release.as_str() != "3.0" {
             let version = stock.version();
             response = response
                 .with_wholesale_feed_version(&version)
@@ -69,8 +70,7 @@ impl Catalog {
             }
         }
 
-        let nameable = stock.iter().filter(|it| !is_3_0 || it.has_named_format);
-        let mut offers = filter.select(nameable, &self.features);
+        let mut offers = filter.select(stock.iter(), &self.features);
         if let Some(refinements) = &request.refine {
             let refined = Refined::read(refinements, &stock)?;
             offers.retain(|it| !refined.omitted.contains(it.id()));
@@ -92,6 +92,7 @@ impl Catalog {
             &offers,
             paging::position(pagination)?,
             paging::size(pagination),
+            release,
         );
         let (mut products, mut advisories) = (Vec::new(), Vec::new());
         for offer in shown {
@@ -108,7 +109,11 @@ impl Catalog {
             });
         }
         response.errors = (!advisories.is_empty()).then_some(advisories);
-        let pagination = paging::response(next)?.with_total_count(offers.len() as u64);
+        let mut pagination = paging::response(next)?;
+        if release == Release::LATEST || offers.len() <= MOST_COUNTED {
+            pagination.total_count =
+                Some(offers.iter().filter(|it| it.can_be_shown(release)).count() as u64);
+        }
         Ok(response.with_products(products).with_pagination(pagination))
     }
 
@@ -150,7 +155,7 @@ impl Catalog {
             .as_deref()
             .map(|it| paging::decode(it, "cursor"));
         let size = request.max_results.unwrap_or(DEFAULT_LISTING) as usize;
-        let (shown, next) = page(&offers, position.transpose()?, size);
+        let (shown, next) = page(&offers, position.transpose()?, size, Release::LATEST);
         let mut listings = Vec::new();
         for offer in shown {
             let mut listing = offer.listing(&stock.decoded)?;
@@ -197,11 +202,12 @@ fn is_unchanged(
         && !fields.is_some_and(|fields| fields.has("forecast"))
 }
 
-fn page<'a, 'b>(
-    offers: &'a [&'b Offer],
+fn page<'a>(
+    offers: &[&'a Offer],
     position: Option<Position>,
     size: usize,
-) -> (&'a [&'b Offer], Option<Position>) {
+    release: Release,
+) -> (Vec<&'a Offer>, Option<Position>) {
     let start = position.map_or(0, |(number, id)| {
         let is_next = |offer: &&Offer| fact(&[offer.id()]) == id;
         let found = offers.get(number).is_some_and(is_next).then_some(number);
@@ -209,15 +215,20 @@ fn page<'a, 'b>(
             .or_else(|| offers.iter().position(is_next))
             .unwrap_or(number.min(offers.len()))
     });
-    let (mut end, mut bytes) = (start, 0);
-    while end < offers.len() && end - start < size && bytes < PAGE_BYTES {
-        bytes += offers[end].weight;
-        end += 1;
+    let (mut shown, mut bytes) = (Vec::new(), 0);
+    for (number, offer) in offers
+        .iter()
+        .enumerate()
+        .skip(start)
+        .filter(|(_, it)| it.can_be_shown(release))
+    {
+        if shown.len() >= size || bytes >= PAGE_BYTES {
+            return (shown, Some((number, fact(&[offer.id()]))));
+        }
+        bytes += offer.weight;
+        shown.push(*offer);
     }
-    (
-        &offers[start..end],
-        offers.get(end).map(|next| (end, fact(&[next.id()]))),
-    )
+    (shown, None)
 }
 
 /// The schema wants a format in one shape, and an earlier release may be able to read only the names.

@@ -28,11 +28,12 @@ pub struct Offer {
     pub(super) prices: Box<[Price]>,
     pub(super) terms: Fact,
     pub(super) expires_at: Option<DateTime<Utc>>,
-    pub(super) has_named_format: bool,
+
     delivery_type: DeliveryType,
     words: Box<[u32]>,
     product: OnceLock<Arc<Product>>,
     listing: OnceLock<Box<CanonicalProduct>>,
+    releases: OnceLock<Box<[Release]>>,
 }
 
 impl Offer {
@@ -45,7 +46,6 @@ impl Offer {
             .flatten()
             .map(|it| it.as_str())
             .collect();
-        let named = formats::to_ids(product.format_options.as_deref().unwrap_or_default());
         let value = product.to_json();
         Ok(Self {
             id: product.product_id.as_str().into(),
@@ -55,7 +55,6 @@ impl Offer {
             prices: items(&value["pricing_options"]).map(Price::of).collect(),
             terms: terms::key(&value),
             expires_at: product.expires_at.as_ref().map(|it| it.to_utc()),
-            has_named_format: product.format_ids.is_some() || !named.is_empty(),
             delivery_type: product.delivery_type,
             words: words(&format!(
                 "{} {} {}",
@@ -65,6 +64,7 @@ impl Offer {
             )),
             product: OnceLock::new(),
             listing: OnceLock::new(),
+            releases: OnceLock::new(),
         })
     }
 
@@ -86,6 +86,20 @@ impl Offer {
 
     pub(super) fn has_expired(&self, now: DateTime<Utc>) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// It is worked out on first use, as most sellers never hear from an earlier release.
+    pub(super) fn can_be_shown(&self, release: Release) -> bool {
+        let releases = || {
+            let product = serde_json::from_str(&self.json).ok();
+            let can_express = |release: &Release| {
+                product
+                    .as_ref()
+                    .is_some_and(|it| media_buy::can_express(it, *release))
+            };
+            Release::ALL.iter().copied().filter(can_express).collect()
+        };
+        release == Release::LATEST || self.releases.get_or_init(releases).contains(&release)
     }
 
     /// The product as its seller wrote it. `decoded` is the weight of all that are kept decoded.

@@ -13,6 +13,8 @@ mod version;
 pub(crate) use call::SkillCall;
 pub(crate) use check::check_request;
 pub(crate) use registry::{Skill, Skills};
+#[cfg(feature = "media-buy")]
+pub(crate) use releases::can_express_product;
 pub(crate) use releases::{listed_task_types, polled_result};
 pub(crate) use seal::{
     failure, failure_of, replay, seal, seal_input_required, seal_progress, seal_submitted,

@@ -6,14 +6,10 @@ use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand, AccountStatus,
-    BillingParty, SyncAccountsRequestAccount as Entry, SyncAccountsSuccess,
-    SyncAccountsSuccessAccount as Synced, SyncAccountsSuccessAccountAction as Action,
-    SyncAccountsSuccessAccountStatus, SyncGovernanceSuccess,
-    SyncGovernanceSuccessAccount as Governed, SyncGovernanceSuccessAccountGovernanceAgent,
-    SyncGovernanceSuccessAccountStatus as GovernedStatus,
+    Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand,
 };
 use adcp_a2a_runtime::{Recovery, SqlValue};
+use tasks::sync_accounts::{Action, RequestAccount, Status, SuccessAccount};
 
 use crate::Seller;
 use crate::books::{Books, Conditions, Record, digest, text};
@@ -100,18 +96,19 @@ fn open(owner: &str, key: &AccountReferenceBrand) -> Account {
         &key.timezone,
         is_sandbox,
     ));
-    let name = format!("{} through {}", key.brand.domain, key.operator);
-
-    let mut account = Account::new(format!("acct_{id}"), name, AccountStatus::Active)
-        .with_brand(key.brand.clone())
-        .with_operator(&key.operator)
-        .with_billing(BillingParty::Operator)
-        .with_revision(1);
-    account.operator_unit.clone_from(&key.operator_unit);
-    account.currency.clone_from(&key.currency);
-    account.timezone.clone_from(&key.timezone);
-    account.sandbox = is_sandbox.then_some(true);
-    account
+    adcp!(Account {
+        account_id: format!("acct_{id}"),
+        name: format!("{} through {}", key.brand.domain, key.operator),
+        status: "active",
+        brand: key.brand.clone(),
+        operator: &key.operator,
+        operator_unit?: key.operator_unit.clone(),
+        currency?: key.currency.clone(),
+        timezone?: key.timezone.clone(),
+        sandbox?: is_sandbox.then_some(true),
+        billing: "operator",
+        revision: 1,
+    })
 }
 
 /// The account that the request names.
@@ -123,23 +120,6 @@ pub(crate) fn named(cx: &Context<Seller>) -> Result<&Account, AdcpError> {
 /// The `sandbox` of a response, by which a buyer knows that no money has moved.
 pub(crate) fn sandbox_flag(cx: &Context<Seller>) -> Option<bool> {
     cx.sandbox.as_ref().map(|_| true)
-}
-
-pub(crate) fn check_may_spend(account: &Account) -> Result<(), AdcpError> {
-    let code = match account.status {
-        AccountStatus::Active => return Ok(()),
-        AccountStatus::PendingApproval => ErrorCode::AccountSetupRequired,
-        AccountStatus::PaymentRequired => ErrorCode::AccountPaymentRequired,
-        _ => ErrorCode::AccountSuspended,
-    };
-    Err(refusal(
-        code,
-        "account",
-        format!(
-            "the account's status is {}, so it can't spend",
-            account.status
-        ),
-    ))
 }
 
 /// Opens accounts for brands, or changes how they are billed.
@@ -175,28 +155,31 @@ pub(crate) async fn sync_accounts(
             Err(error) => failed(entry, error),
         });
     }
-    let mut response = SyncAccountsSuccess::new(results);
-    response.dry_run = request.dry_run;
-    Ok(response.into())
+    Ok(
+        adcp!(tasks::sync_accounts::Success { accounts: results, dry_run?: request.dry_run })
+            .into(),
+    )
 }
 
-fn reference_of(entry: &Entry) -> Option<AccountReference> {
+fn reference_of(entry: &RequestAccount) -> Option<AccountReference> {
     if let Some(reference) = &entry.account {
         return Some((**reference).clone());
     }
-    let mut key = AccountReferenceBrand::new(*entry.brand.clone()?, entry.operator.as_ref()?);
-    key.operator_unit.clone_from(&entry.operator_unit);
-    key.currency.clone_from(&entry.currency);
-    key.timezone.clone_from(&entry.timezone);
-    key.sandbox = entry.sandbox;
-    Some(key.into())
+    Some(adcp!(AccountReference {
+        brand: entry.brand.clone()?,
+        operator: entry.operator.as_ref()?,
+        operator_unit?: entry.operator_unit.clone(),
+        currency?: entry.currency.clone(),
+        timezone?: entry.timezone.clone(),
+        sandbox?: entry.sandbox,
+    }))
 }
 
 /// The account as one entry would leave it.
 async fn settle(
     books: &Books<'_>,
     reference: &AccountReference,
-    entry: &Entry,
+    entry: &RequestAccount,
     place: &str,
 ) -> Result<(Account, Action), AdcpError> {
     // This seller sends no account notifications, so it keeps only subscribers that are paused.
@@ -260,35 +243,35 @@ async fn settle(
     Ok((account, action))
 }
 
-fn describe(account: Account, action: Action) -> Synced {
-    let mut synced = Synced::new(action)
-        .with_account_id(account.account_id)
-        .with_name(account.name);
-    synced.status = account.status.as_str().parse().ok();
-    synced.brand = account.brand;
-    synced.operator = account.operator.map(String::from);
-    synced.operator_unit = account.operator_unit;
-    synced.currency = account.currency;
-    synced.timezone = account.timezone;
-    synced.sandbox = account.sandbox;
-    synced.billing = account.billing;
-    synced.billing_entity = account.billing_entity;
-    synced.payment_terms = account.payment_terms;
-    synced.notification_configs = account.notification_configs;
-    synced.revision = account.revision;
-    synced
+fn describe(account: Account, action: Action) -> SuccessAccount {
+    adcp!(tasks::sync_accounts::SuccessAccount {
+        action,
+        account_id: account.account_id,
+        name: account.name,
+        status: account.status,
+        brand?: account.brand,
+        operator?: account.operator.map(String::from),
+        operator_unit?: account.operator_unit,
+        currency?: account.currency,
+        timezone?: account.timezone,
+        sandbox?: account.sandbox,
+        billing?: account.billing,
+        billing_entity?: account.billing_entity,
+        payment_terms?: account.payment_terms,
+        notification_configs?: account.notification_configs,
+        revision?: account.revision,
+    })
 }
 
-fn failed(entry: &Entry, error: AdcpError) -> Synced {
-    let mut synced = Synced::new(Action::Failed).with_errors([error.into()]);
-    synced.status = entry
-        .brand
-        .is_some()
-        .then_some(SyncAccountsSuccessAccountStatus::Rejected);
-    synced.account.clone_from(&entry.account);
-    synced.brand.clone_from(&entry.brand);
-    synced.operator.clone_from(&entry.operator);
-    synced
+fn failed(entry: &RequestAccount, error: AdcpError) -> SuccessAccount {
+    adcp!(tasks::sync_accounts::SuccessAccount {
+        action: "failed",
+        errors: [error],
+        status?: entry.brand.as_ref().map(|_| Status::Rejected),
+        account?: entry.account.clone(),
+        brand?: entry.brand.clone(),
+        operator?: entry.operator.clone(),
+    })
 }
 
 /// Lists the caller's accounts.
@@ -332,18 +315,24 @@ pub(crate) async fn sync_governance(
             Ok((account, _)) => {
                 // This seller doesn't declare that it consults the agent, so it keeps no credentials.
                 let urls = || entry.governance_agents.iter().map(|agent| &agent.url);
-                books
-                    .put(&account.with_governance_agents(urls().map(AccountGovernanceAgent::new)))
-                    .await?;
-                Governed::new(entry.account, GovernedStatus::Synced).with_governance_agents(
-                    urls().map(SyncGovernanceSuccessAccountGovernanceAgent::new),
-                )
+                let agents = urls().map(|url| adcp!(AccountGovernanceAgent { url }));
+                books.put(&account.with_governance_agents(agents)).await?;
+                let agents = urls().map(|url| {
+                    adcp!(tasks::sync_governance::SuccessAccountGovernanceAgent { url })
+                });
+                adcp!(tasks::sync_governance::SuccessAccount {
+                    account: entry.account,
+                    status: "synced",
+                    governance_agents: agents
+                })
             }
             Err(error) if error.recovery() == Recovery::Transient => return Err(error),
-            Err(error) => {
-                Governed::new(entry.account, GovernedStatus::Failed).with_errors([error.into()])
-            }
+            Err(error) => adcp!(tasks::sync_governance::SuccessAccount {
+                account: entry.account,
+                status: "failed",
+                errors: [error]
+            }),
         });
     }
-    Ok(SyncGovernanceSuccess::new(results).into())
+    Ok(adcp!(tasks::sync_governance::Success { accounts: results }).into())
 }

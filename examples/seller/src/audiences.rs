@@ -4,11 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    AudienceMember, AudienceStatus, SyncAudiencesRequestAudience as Entry, SyncAudiencesSuccess,
-    SyncAudiencesSuccessAudience as Synced, SyncAudiencesSuccessAudienceAction as Action,
-};
+use adcp_a2a_runtime::types::{AudienceMember, AudienceStatus};
 use serde::{Deserialize, Serialize};
+use tasks::sync_audiences::{Action, RequestAudience, SuccessAudience};
 
 use crate::books::{Books, Conditions, Record, digest};
 use crate::{Seller, accounts};
@@ -44,23 +42,29 @@ impl Record for Audience {
 }
 
 impl Audience {
-    fn describe(&self, action: Action) -> Synced {
+    fn describe(&self, action: Action) -> SuccessAudience {
         let size = self.size.unwrap_or(self.members.len() as u64);
         let status = if size < MINIMUM_SIZE {
             AudienceStatus::TooSmall
         } else {
             AudienceStatus::Ready
         };
-        let mut synced = Synced::new(&self.id, action)
-            .with_status(status)
-            .with_total_uploaded_count(size);
-        synced.minimum_size = (size < MINIMUM_SIZE).then_some(MINIMUM_SIZE);
-        synced.name.clone_from(&self.name);
-        synced
+        adcp!(tasks::sync_audiences::SuccessAudience {
+            audience_id: &self.id,
+            action,
+            status,
+            total_uploaded_count: size,
+            minimum_size?: (size < MINIMUM_SIZE).then_some(MINIMUM_SIZE),
+            name?: self.name.clone(),
+        })
     }
 
     /// Tells whether the entry changed anything.
-    async fn change(&mut self, books: &Books<'_>, entry: &Entry) -> Result<bool, AdcpError> {
+    async fn change(
+        &mut self,
+        books: &Books<'_>,
+        entry: &RequestAudience,
+    ) -> Result<bool, AdcpError> {
         let size = match self.size {
             Some(size) => size,
             None => {
@@ -105,7 +109,7 @@ pub(crate) async fn sync_audiences(
         while let Some(audience) = stored.next().await? {
             results.push(audience.describe(Action::Unchanged));
         }
-        return Ok(SyncAudiencesSuccess::new(results).into());
+        return Ok(adcp!(tasks::sync_audiences::Success { audiences: results }).into());
     };
 
     check_at_most("audiences", entries.len(), MOST_AUDIENCES, "entries")?;
@@ -120,7 +124,7 @@ pub(crate) async fn sync_audiences(
             if !named.contains(audience.id()) {
                 books.check_workload("delete_missing")?;
                 audience.delete(&books).await?;
-                results.push(Synced::new(audience.id, Action::Deleted));
+                results.push(deleted(&audience.id));
             }
         }
     }
@@ -133,22 +137,22 @@ pub(crate) async fn sync_audiences(
             "audiences in an account",
         )?;
     }
-    Ok(SyncAudiencesSuccess::new(results).into())
+    Ok(adcp!(tasks::sync_audiences::Success { audiences: results }).into())
 }
 
 async fn sync(
     books: &Books<'_>,
     account_id: &str,
-    entry: &Entry,
+    entry: &RequestAudience,
     place: &str,
-) -> Result<Synced, AdcpError> {
+) -> Result<SuccessAudience, AdcpError> {
     refuse_unsupported(place, &[("source", entry.source.is_some())])?;
     let before: Option<Audience> = books.get(entry.audience_id.as_str()).await?;
     if entry.delete == Some(true) {
         if let Some(audience) = &before {
             audience.delete(books).await?;
         }
-        return Ok(Synced::new(&entry.audience_id, Action::Deleted));
+        return Ok(deleted(entry.audience_id.as_str()));
     }
     let name = entry.name.as_ref().map_or(0, String::len);
     check_at_most(&format!("{place}name"), name, LONGEST_NAME, "bytes")?;
@@ -177,4 +181,11 @@ async fn sync(
     Ok(audience
         .describe(action)
         .with_uploaded_count(uploaded as u64))
+}
+
+fn deleted(audience_id: &str) -> SuccessAudience {
+    adcp!(tasks::sync_audiences::SuccessAudience {
+        audience_id,
+        action: "deleted"
+    })
 }

@@ -1,27 +1,16 @@
 //! What the seller tells buyers that it can do.
 
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    AccountCurrencyMode, BillingParty, CapabilitiesAccount, CapabilitiesCreative,
-    CapabilitiesMediaBuy, CapabilitiesMediaBuyAudienceTargeting as AudienceTargeting,
-    CapabilitiesMediaBuyAudienceTargetingSupportedIdentifierType as Identifier,
-    CapabilitiesMediaBuyBuyingMode as BuyingMode,
-    CapabilitiesMediaBuyConversionTracking as ConversionTracking,
-    CapabilitiesMediaBuyCreativeApprovalMode as ApprovalMode,
-    CapabilitiesMediaBuyLifecycleTool as Tool, CapabilitiesMediaBuyPropagationSurface as Surface,
-    CapabilitiesMediaBuySupportedOptimizationMetric as Metric, CapabilitiesSupportedProtocol,
-    CapabilitiesWholesaleFeedVersioning, MediaBuyFeatures,
-};
+use adcp_a2a_runtime::types::MediaBuyFeatures;
+use tasks::get_adcp_capabilities::SupportedOptimizationMetric::{self, Clicks, ViewedSeconds};
 
 use crate::{Seller, audiences};
 
-pub(crate) const OPTIMIZATION_METRICS: [Metric; 2] = [Metric::Clicks, Metric::ViewedSeconds];
+pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [Clicks, ViewedSeconds];
 
 /// The official TypeScript client looks for these two here, where older releases had them.
 pub(crate) fn features() -> MediaBuyFeatures {
-    MediaBuyFeatures::new()
-        .with_entry("audience_targeting", true)
-        .with_entry("conversion_tracking", true)
+    adcp!(MediaBuyFeatures { "audience_targeting": true, "conversion_tracking": true })
 }
 
 /// Says which parts of AdCP this seller supports.
@@ -30,34 +19,30 @@ pub(crate) async fn get_adcp_capabilities(
     cx: Context<Seller>,
     _: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
-    let identifiers = [Identifier::HashedEmail, Identifier::HashedPhone];
-    let media_buy = CapabilitiesMediaBuy::new()
-        .with_features(features())
-        .with_buying_modes([BuyingMode::Brief, BuyingMode::Wholesale, BuyingMode::Refine])
-        .with_lifecycle_tools([Tool::ListProducts, Tool::BuyProducts, Tool::ControlMediaBuy])
-        .with_creative_approval_mode(ApprovalMode::AutoApprove)
-        .with_measurement_terms_acceptance(true)
-        .with_propagation_surfaces([Surface::OutOfBand])
-        .with_supported_optimization_metrics(OPTIMIZATION_METRICS)
-        .with_audience_targeting(AudienceTargeting::new(identifiers, audiences::MINIMUM_SIZE))
-        .with_conversion_tracking(ConversionTracking::new());
-    let account = CapabilitiesAccount::new([
-        BillingParty::Operator,
-        BillingParty::Agent,
-        BillingParty::Advertiser,
-    ])
-    .with_require_operator_auth(false)
-    .with_supported_account_currency_modes([
-        AccountCurrencyMode::Fixed,
-        AccountCurrencyMode::PerMediaBuy,
-    ])
-    .with_sandbox(cx.sandbox.is_some());
     // The runtime adds the releases, the specialisms, idempotency, signing and the test scenarios.
-    Ok(
-        GetAdcpCapabilitiesResponse::for_protocols([CapabilitiesSupportedProtocol::MediaBuy])
-            .with_media_buy(media_buy)
-            .with_account(account)
-            .with_wholesale_feed_versioning(CapabilitiesWholesaleFeedVersioning::new(true))
-            .with_creative(CapabilitiesCreative::new().with_has_creative_library(true)),
-    )
+    Ok(adcp!(GetAdcpCapabilitiesResponse {
+        supported_protocols: ["media_buy"],
+        media_buy: {
+            features: features(),
+            buying_modes: ["brief", "wholesale", "refine"],
+            lifecycle_tools: ["list_products", "buy_products", "control_media_buy"],
+            creative_approval_mode: "auto_approve",
+            measurement_terms_acceptance: true,
+            propagation_surfaces: ["out_of_band"],
+            supported_optimization_metrics: OPTIMIZATION_METRICS,
+            audience_targeting: {
+                supported_identifier_types: ["hashed_email", "hashed_phone"],
+                minimum_audience_size: audiences::MINIMUM_SIZE,
+            },
+            conversion_tracking: {},
+        },
+        account: {
+            supported_billing: ["operator", "agent", "advertiser"],
+            require_operator_auth: false,
+            supported_account_currency_modes: ["fixed", "per_media_buy"],
+            sandbox: cx.sandbox.is_some(),
+        },
+        creative: { has_creative_library: true },
+        wholesale_feed_versioning: { supported: true },
+    }))
 }

@@ -4,22 +4,19 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use adcp_a2a_kit::money;
 use adcp_a2a_kit::refusals::{invalid, refusal};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    Date, DeliveryMetricsViewability, GetMediaBuyDeliveryRequestStatusFilter as StatusFilter,
-    GetMediaBuyDeliveryResponseMediaBuyDelivery as BuyDelivery,
-    GetMediaBuyDeliveryResponseMediaBuyDeliveryByPackageItem as PackageDelivery,
-    GetMediaBuyDeliveryResponseMediaBuyDeliveryByPackageItemDailyBreakdownItem as PackageDay,
-    GetMediaBuyDeliveryResponseMediaBuyDeliveryTotals as Totals,
-    GetMediaBuyDeliveryResponseReportingPeriod as Period, PackageId, Timestamp,
+    Date, DeliveryMetricsViewability, PackageId, PricingModel, Timestamp,
 };
 use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
+use tasks::get_media_buy_delivery::{MediaBuyDelivery, StatusFilter};
 
 use crate::books::{Books, Record};
 use crate::buys::report::select;
-use crate::buys::{Line, MediaBuy, to_cents};
+use crate::buys::{Line, MediaBuy};
 use crate::{Seller, accounts};
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +43,7 @@ impl Counts {
             impressions: self.impressions + sign * other.impressions,
             clicks: self.clicks + sign * other.clicks,
             conversions: self.conversions + sign * other.conversions,
-            spend: to_cents(self.spend + sign * other.spend),
+            spend: money::sum([self.spend, sign * other.spend]),
         }
     }
 
@@ -54,17 +51,17 @@ impl Counts {
         all.fold(Self::default(), |sum, counts| sum.plus(counts, 1.0))
     }
 
-    fn share(self, fraction: f64) -> Self {
+    fn share(self, fraction: f64, currency: &str) -> Self {
         Self {
             impressions: (self.impressions * fraction).round(),
             clicks: (self.clicks * fraction).round(),
             conversions: (self.conversions * fraction).round(),
-            spend: to_cents(self.spend * fraction),
+            spend: money::round(self.spend * fraction, currency),
         }
     }
 
-    fn cost_per(self, count: f64) -> Option<f64> {
-        (count > 0.0).then(|| to_cents(self.spend / count))
+    fn cost_per(self, count: f64, currency: &str) -> Option<f64> {
+        (count > 0.0).then(|| money::round(self.spend / count, currency))
     }
 }
 
@@ -94,7 +91,7 @@ impl Delivery {
     pub(crate) fn add(&mut self, buy: &MediaBuy, day: &Date, mut counts: Counts) {
         let mut budget = buy.total_budget();
         for line in buy.live_lines() {
-            let share = counts.share((line.budget() / budget).min(1.0));
+            let share = counts.share((line.budget() / budget).min(1.0), &buy.currency);
             (counts, budget) = (counts.plus(share, -1.0), budget - line.budget());
             let days = self
                 .counts
@@ -128,51 +125,54 @@ impl Delivery {
         buy: &MediaBuy,
         period: &Range<NaiveDate>,
         by_day: bool,
-    ) -> Result<BuyDelivery, AdcpError> {
+    ) -> Result<MediaBuyDelivery, AdcpError> {
         let (mut all, mut packages) = (Counts::default(), Vec::new());
         for line in &buy.lines {
             let counts = Counts::sum(self.days(line, period).map(|(_, counts)| counts));
             all = all.plus(counts, 1.0);
-            let model = line
-                .price
-                .pricing_model()
-                .unwrap_or_default()
-                .parse()
-                .map_err(AdcpError::internal)?;
+            let model = line.price.pricing_model().unwrap_or_default();
             let rate = line
                 .price
                 .fixed_price()
                 .or(line.package.bid_price)
                 .or(line.price.floor_price());
-            let mut package = PackageDelivery::new(
-                &line.package.package_id,
-                counts.spend,
-                model,
-                rate.unwrap_or_default(),
-                &buy.currency,
-            )
-            .with_impressions(counts.impressions)
-            .with_clicks(counts.clicks)
-            .with_conversions(counts.conversions)
-            .with_paused(line.package.paused == Some(true));
-            if by_day {
-                let days = self.days(line, period);
-                package = package.with_daily_breakdown(days.map(|(day, counts)| {
-                    PackageDay::new(day.as_str(), counts.impressions, counts.spend)
-                }));
-            }
-            packages.push(package);
+            let days = self.days(line, period).map(|(day, counts)| {
+                adcp!(
+                    tasks::get_media_buy_delivery::ByPackageItemDailyBreakdownItem {
+                        date: day.as_str(),
+                        impressions: counts.impressions,
+                        spend: counts.spend
+                    }
+                )
+            });
+            packages.push(adcp!(tasks::get_media_buy_delivery::ByPackageItem {
+                package_id: &line.package.package_id,
+                pricing_model: model.parse::<PricingModel>().map_err(AdcpError::internal)?,
+                rate: rate.unwrap_or_default(),
+                currency: &buy.currency,
+                spend: counts.spend,
+                impressions: counts.impressions,
+                clicks: counts.clicks,
+                conversions: counts.conversions,
+                paused: line.package.paused == Some(true),
+                daily_breakdown?: by_day.then_some(days),
+            }));
         }
-        let mut totals = Totals::new()
-            .with_impressions(all.impressions)
-            .with_clicks(all.clicks)
-            .with_conversions(all.conversions)
-            .with_spend(all.spend);
-        totals.cost_per_click = all.cost_per(all.clicks);
-        totals.cost_per_acquisition = all.cost_per(all.conversions);
-        totals.viewability.clone_from(&self.viewability);
-        let status = buy.status().as_str().parse().map_err(AdcpError::internal)?;
-        Ok(BuyDelivery::new(&buy.id, status, totals, packages).with_currency(&buy.currency))
+        Ok(adcp!(tasks::get_media_buy_delivery::MediaBuyDelivery {
+            media_buy_id: &buy.id,
+            status: buy.status(),
+            currency: &buy.currency,
+            by_package: packages,
+            totals: {
+                impressions: all.impressions,
+                clicks: all.clicks,
+                conversions: all.conversions,
+                spend: all.spend,
+                cost_per_click?: all.cost_per(all.clicks, &buy.currency),
+                cost_per_acquisition?: all.cost_per(all.conversions, &buy.currency),
+                viewability?: self.viewability.clone(),
+            },
+        }))
     }
 }
 
@@ -219,16 +219,8 @@ pub(crate) async fn get_media_buy_delivery(
 
     let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
     let end = last.map_or_else(|| Timestamp::now().to_utc(), midnight);
-    let start = first.map_or_else(
-        || {
-            found
-                .buys
-                .iter()
-                .map(|buy| buy.start.to_utc())
-                .fold(end, Ord::min)
-        },
-        midnight,
-    );
+    let starts = found.buys.iter().map(|buy| buy.life.start.to_utc());
+    let start = first.map_or_else(|| starts.fold(end, Ord::min), midnight);
     let mut errors = found.missing;
     // AdCP 3.2 takes a cursor here only for a reporting revision, so the buyer is told what else to do.
     if found.pagination.has_more {
@@ -239,22 +231,15 @@ pub(crate) async fn get_media_buy_delivery(
         .with_suggestion("name the others in media_buy_ids; get_media_buys lists them");
         errors.get_or_insert_default().push(rest.into());
     }
-    let mut response = GetMediaBuyDeliveryResponse::new(
-        Period::new(spell(start)?, spell(end.max(start))?),
-        reports,
-    )
-    .with_pagination(found.pagination);
-    // Releases before 3.2 demand one currency for the whole report; each buy also has its own.
-    response.currency = Some(
-        found
-            .buys
-            .first()
-            .map_or("USD", |buy| &buy.currency)
-            .to_owned(),
-    );
-    response.errors = errors;
-    response.sandbox = accounts::sandbox_flag(&cx);
-    Ok(response)
+    Ok(adcp!(GetMediaBuyDeliveryResponse {
+        reporting_period: { start: spell(start)?, end: spell(end.max(start))? },
+        media_buy_deliveries: reports,
+        // Releases before 3.2 demand one currency for the whole report; each buy also has its own.
+        currency: found.buys.first().map_or("USD", |buy| buy.currency.as_str()),
+        pagination: found.pagination,
+        errors?,
+        sandbox?: accounts::sandbox_flag(&cx),
+    }))
 }
 
 /// Always with milliseconds, as JavaScript buyers write times and compare them.

@@ -4,16 +4,9 @@ use std::collections::HashSet;
 
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    EventType, LogEventSuccess, LogEventSuccessPartialFailure,
-    SyncEventSourcesRequestEventSource as Settings, SyncEventSourcesSuccess,
-    SyncEventSourcesSuccessEventSource as Synced,
-    SyncEventSourcesSuccessEventSourceAction as Action,
-    SyncEventSourcesSuccessEventSourceManagedBy as ManagedBy,
-    SyncEventSourcesSuccessEventSourceSetup as Setup,
-    SyncEventSourcesSuccessEventSourceSetupSnippetType as SnippetType, Timestamp,
-};
+use adcp_a2a_runtime::types::{EventType, Timestamp};
 use serde::{Deserialize, Serialize};
+use tasks::sync_event_sources::{Action, RequestEventSource, SuccessEventSource};
 
 use crate::books::{Books, Conditions, Record, digest};
 use crate::{Seller, accounts};
@@ -26,7 +19,7 @@ const LARGEST_SOURCE: usize = 32 << 10;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct EventSource {
     account_id: String,
-    settings: Settings,
+    settings: RequestEventSource,
 }
 
 /// An event, without the identifiers of its person.
@@ -65,20 +58,20 @@ impl Record for LoggedEvent {
 }
 
 impl EventSource {
-    fn describe(self, action: Action) -> Synced {
-        let setup = Setup::new()
-            .with_snippet_type(SnippetType::ServerOnly)
-            .with_snippet(format!("log_event(event_source_id: {:?})", self.id()))
-            .with_instructions(
-                "Send each event from your server with log_event. There is no tag to install.",
-            );
-        let mut synced = Synced::new(self.settings.event_source_id, action)
-            .with_managed_by(ManagedBy::Buyer)
-            .with_setup(setup);
-        synced.name = self.settings.name;
-        synced.event_types = self.settings.event_types;
-        synced.action_source = self.settings.action_source;
-        synced
+    fn describe(self, action: Action) -> SuccessEventSource {
+        adcp!(tasks::sync_event_sources::SuccessEventSource {
+            setup: {
+                snippet_type: "server_only",
+                snippet: format!("log_event(event_source_id: {:?})", self.id()),
+                instructions: "Send each event from your server with log_event. There is no tag to install.",
+            },
+            event_source_id: self.settings.event_source_id,
+            action,
+            managed_by: "buyer",
+            name?: self.settings.name,
+            event_types?: self.settings.event_types,
+            action_source?: self.settings.action_source,
+        })
     }
 }
 
@@ -96,7 +89,10 @@ pub(crate) async fn sync_event_sources(
         while let Some(source) = stored.next().await? {
             results.push(source.describe(Action::Unchanged));
         }
-        return Ok(SyncEventSourcesSuccess::new(results).into());
+        return Ok(adcp!(tasks::sync_event_sources::Success {
+            event_sources: results
+        })
+        .into());
     };
 
     check_at_most("event_sources", entries.len(), MOST_SOURCES, "entries")?;
@@ -131,7 +127,10 @@ pub(crate) async fn sync_event_sources(
             books.check_workload("delete_missing")?;
             if !named.contains(source.id()) {
                 books.delete(&source).await?;
-                results.push(Synced::new(source.id(), Action::Deleted));
+                results.push(adcp!(tasks::sync_event_sources::SuccessEventSource {
+                    event_source_id: source.id(),
+                    action: "deleted"
+                }));
             }
         }
     }
@@ -144,7 +143,10 @@ pub(crate) async fn sync_event_sources(
             "event sources in an account",
         )?;
     }
-    Ok(SyncEventSourcesSuccess::new(results).into())
+    Ok(adcp!(tasks::sync_event_sources::Success {
+        event_sources: results
+    })
+    .into())
 }
 
 /// Records conversion events. One that is sent twice counts once.
@@ -171,12 +173,11 @@ pub(crate) async fn log_event(
             .as_ref()
             .is_some_and(|types| !types.contains(&event.event_type))
         {
-            let message = format!("the event source doesn't take {} events", event.event_type);
-            failures.push(LogEventSuccessPartialFailure::new(
-                event.event_id,
-                ErrorCode::ValidationError.as_str(),
-                message,
-            ));
+            failures.push(adcp!(tasks::log_event::PartialFailure {
+                event_id: event.event_id,
+                code: "VALIDATION_ERROR",
+                message: format!("the event source doesn't take {} events", event.event_type)
+            }));
         } else if request.test_event_code.is_none() {
             logged.push(LoggedEvent {
                 id: digest(&(source.id(), event.event_type, &event.event_id)),
@@ -188,7 +189,10 @@ pub(crate) async fn log_event(
         }
     }
     books.add(&logged).await?;
-    let mut success = LogEventSuccess::new(received, received - failures.len() as u64);
-    success.partial_failures = (!failures.is_empty()).then_some(failures);
+    let success = adcp!(tasks::log_event::Success {
+        events_received: received,
+        events_processed: received - failures.len() as u64,
+        partial_failures?: (!failures.is_empty()).then_some(failures),
+    });
     Ok(success.into())
 }

@@ -15,11 +15,10 @@ pub(crate) async fn get_products(
     request: GetProductsRequest,
 ) -> Result<GetProductsResponse, AdcpError> {
     if request.brief.is_some() {
-        cx.progress(
-            GetProductsWorking::new()
-                .with_current_step("matching the brief")
-                .with_percentage(50.0),
-        );
+        cx.progress(adcp!(GetProductsWorking {
+            current_step: "matching the brief",
+            percentage: 50
+        }));
     }
     let preferred = request.preferred_delivery_types.iter().flatten().next();
     cx.catalog_for(cx.caller())

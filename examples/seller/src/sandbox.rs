@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
 use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    Account, AccountStatus, CanonicalFormatKind, ComplyTestControllerRequestParams as Simulation,
-    CpmPricingOption, CreativeAssetAssets, CreativeStatus, MediaBuyId, MediaBuyStatus, Package,
-    Product, SyncCreativesRequestCreative, Timestamp,
+    Account, AccountStatus, BillingParty, BrandReference, CanonicalFormatKind, CreativeStatus,
+    MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, Timestamp,
 };
 use chrono::{TimeDelta, Utc};
+use tasks::comply_test_controller::Params;
 
 use crate::books::Books;
 use crate::buys::{Line, MediaBuy};
@@ -69,28 +70,28 @@ async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpE
 }
 
 async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
-    let name: Option<String> = seed.get("name")?;
-    let status = seed.get("status")?.unwrap_or(AccountStatus::Active);
-    let mut account = Account::new(seed.id(), name.as_deref().unwrap_or(seed.id()), status)
-        .with_sandbox(true)
-        .with_revision(1);
-    account.brand = seed.get("brand")?;
-    account.operator = seed.get("operator")?;
-    account.billing = seed.get("billing")?;
+    let account = adcp!(Account {
+        account_id: seed.id(),
+        name: seed.get("name")?.unwrap_or_else(|| seed.id().to_owned()),
+        status: seed.get("status")?.unwrap_or(AccountStatus::Active),
+        brand?: seed.get::<BrandReference>("brand")?,
+        operator?: seed.get::<String>("operator")?,
+        billing?: seed.get::<BillingParty>("billing")?,
+        sandbox: true,
+        revision: 1,
+    });
     Books::of(&cx).put(&account).await
 }
 
 async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
-    let name: Option<String> = seed.get("name")?;
-    let content = SyncCreativesRequestCreative::new(
-        seed.id(),
-        name.as_deref().unwrap_or(seed.id()),
-        CreativeAssetAssets::new(),
-    )
-    .with_format_kind(
-        seed.get("format_kind")?
+    let content = adcp!(tasks::sync_creatives::RequestCreative {
+        creative_id: seed.id(),
+        name: seed.get("name")?.unwrap_or_else(|| seed.id().to_owned()),
+        format_kind: seed
+            .get("format_kind")?
             .unwrap_or(CanonicalFormatKind::Image),
-    );
+        assets: {},
+    });
     let mut creative = Creative::new(account_id(&cx), content);
     creative.status = seed.get("status")?.unwrap_or(creative.status);
     Books::of(&cx).put(&creative).await
@@ -101,7 +102,11 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
     let end = seed
         .get("end_time")?
         .unwrap_or_else(|| (Utc::now() + TimeDelta::days(30)).into());
-    let mut buy = MediaBuy::new(seed.id().into(), account_id(&cx), start, end);
+    let mut buy = MediaBuy::new(
+        seed.id().into(),
+        account_id(&cx),
+        Life::unchecked(start, end),
+    );
     buy.currency = seed.get("currency")?.unwrap_or_else(|| "USD".to_owned());
     let catalog = cx.catalog_for(cx.caller());
     for package in seed.get::<Vec<Package>>("packages")?.into_iter().flatten() {
@@ -110,15 +115,22 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
             .as_ref()
             .and_then(|id| catalog.get(id.as_str()));
         let price = product.and_then(|product| product.pricing_options.first().cloned());
-        let price =
-            price.unwrap_or_else(|| CpmPricingOption::new("unlisted", &buy.currency).into());
+        let price = price.unwrap_or_else(|| {
+            adcp!(PricingOption {
+                pricing_model: "cpm",
+                pricing_option_id: "unlisted",
+                currency: &buy.currency
+            })
+        });
         buy.lines.push(Line {
             package,
             price,
             is_guaranteed: false,
+            allowed_actions: None,
         });
     }
-    buy.set_status(seed.get("status")?.unwrap_or(MediaBuyStatus::Active));
+    let status = seed.get("status")?.unwrap_or(MediaBuyStatus::Active);
+    buy.life.set_status(status, Utc::now());
     // What an earlier run left under this id goes, so that a run can be repeated.
     let books = &Books::of(&cx);
     if let Some(earlier) = books.get::<MediaBuy>(seed.id()).await? {
@@ -166,7 +178,7 @@ async fn force_media_buy_status(
     let mut buy = MediaBuy::lock(&Books::of(&cx), change.id()).await?;
     let mut status = buy.status();
     let transition = change.apply(&mut status)?;
-    buy.set_status(status);
+    buy.life.set_status(status, Utc::now());
     buy.save(&Books::of(&cx), status.as_str()).await?;
     Ok(transition)
 }
@@ -174,7 +186,7 @@ async fn force_media_buy_status(
 async fn simulate_delivery(
     cx: Context<Seller>,
     id: MediaBuyId,
-    simulation: Simulation,
+    simulation: Params,
 ) -> Result<(), AdcpError> {
     let books = &Books::of(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;

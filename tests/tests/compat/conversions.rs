@@ -187,6 +187,39 @@ async fn a_report_in_one_currency_names_it_at_its_root() {
 }
 
 #[tokio::test]
+async fn one_new_product_does_not_hide_the_others() {
+    let served = Served::whole().await;
+    let with_option = |id: &str, option: Value| {
+        let mut product = with(
+            product(),
+            json!({"product_id": id, "format_options": [option]}),
+        );
+        product.as_object_mut().unwrap().remove("format_ids");
+        product
+    };
+    let name = json!({"agent_url": "https://formats.example", "id": "spot"});
+    let new = with_option("new", json!({"format_kind": "audio_vast", "params": {}}));
+    let linked = with_option(
+        "linked",
+        json!({"format_kind": "audio_vast", "params": {}, "v1_format_ref": [name]}),
+    );
+    let mut weekly = product();
+    weekly["reporting_capabilities"]["available_reporting_frequencies"] = json!(["weekly"]);
+    for (release, other) in [("3.1", new), ("3.0", weekly)] {
+        let answer = fitted(
+            &served,
+            release,
+            "get_products",
+            products(json!([other, linked])),
+        )
+        .await;
+        assert_valid(release, "get_products", &answer);
+        let shown = answer["products"].as_array().unwrap();
+        assert_eq!((shown.len(), &shown[0]["format_ids"]), (1, &json!([name])));
+    }
+}
+
+#[tokio::test]
 async fn an_answer_that_the_release_cannot_express_is_an_error_that_names_the_place() {
     let served = Served::whole().await;
     let option = json!({"format_kind": "image", "params": {"width": 300, "height": 250}});

@@ -234,3 +234,33 @@ async fn a_guaranteed_buy_can_shrink_but_not_grow() {
     let less = on_package(&buy, 0, json!({"budget": 5500}));
     assert_eq!(shop.update(&buy, less).await["total_budget"], 5500);
 }
+
+#[tokio::test]
+async fn a_buy_that_is_ordered_paused_is_listed_as_paused_once_it_could_run() {
+    let shop = Shop::open(&[]);
+    let assigned = with(
+        package(DISPLAY, 100.0),
+        json!({"creative_assignments": [{"creative_id": "a"}]}),
+    );
+    let buy = shop
+        .ask(
+            "create_media_buy",
+            with(order(json!([assigned])), json!({"paused": true})),
+        )
+        .await;
+    assert_eq!(buy["media_buy_status"], "pending_creatives");
+    shop.ask("sync_creatives", json!({"creatives": [creative("a")]}))
+        .await;
+    for name in ["before a write", "after one"] {
+        let paused = shop
+            .ask("get_media_buys", json!({"status_filter": "paused"}))
+            .await;
+        assert_eq!(each(&paused["media_buys"], "status"), json!(["paused"]));
+        shop.update(&buy, json!({"name": name})).await;
+    }
+    shop.update(&buy, json!({"canceled": true})).await;
+    assert_eq!(
+        shop.read(&buy).await["packages"][0].get("creative_assignments"),
+        None
+    );
+}

@@ -199,3 +199,14 @@ async fn a_3_0_buyer_gets_the_names_that_options_link_to() {
     let found = shop.acme.call("get_products", request).await;
     assert_eq!(found["products"][0]["format_ids"], json!([name]), "{found}");
 }
+
+#[tokio::test]
+async fn an_earlier_release_pages_through_the_products_that_it_can_express() {
+    let audio = json!({"format_options": [{"format_kind": "audio_vast", "params": {}}]});
+    let shop =
+        selling(json!([with(product("new"), audio), product("a"), product("b")]).to_string());
+    let request = json!({"buying_mode": "wholesale", "adcp_version": "3.1", "pagination": {"max_results": 1}});
+    let found = shop.acme.call("get_products", request).await;
+    assert_eq!(each(&found["products"], "product_id"), json!(["a"]));
+    assert_eq!(found["pagination"]["total_count"], 2);
+}

@@ -9,6 +9,7 @@ use adcp_types::{AdcpError, ErrorCode, Recovery, Release, TaskStatus};
 use serde_json::{Map, Value, json};
 
 use super::place::{EACH, Place, Test, visit};
+use super::products;
 use super::rules::{Fit, OWN_STATUS, SHAPES};
 use crate::contract::call::SkillCall;
 use crate::contract::version::{release_named, supported};
@@ -76,11 +77,22 @@ pub(super) fn own_status(release: Release, task: &str) -> Option<&'static str> {
 }
 
 pub(super) fn respell(release: Release, task: &str, response: &mut Value, may_drop: bool) {
+    let lists_products = task == "get_products" && release < Release::LATEST;
+    if lists_products {
+        products::name_formats(response);
+    }
     for step in steps(release, task)
         .iter()
         .filter(|step| may_drop || !matches!(step.fit, Fit::Offers))
     {
         step.apply(response);
+    }
+    if lists_products && may_drop {
+        // A seller that names no formats would seem to have nothing, so 3.0 gets the error that says why.
+        let is_unnamed = |product: &Value| is_3_0(release) && product.get("format_ids").is_none();
+        products::retain(response, |it| {
+            is_unnamed(it) || products::is_valid(release, it)
+        });
     }
     if task == "get_plan_audit_logs" && is_3_0(release) {
         visit(response, "plans/*/entries/*", &mut |entry| {
@@ -110,6 +122,13 @@ pub(super) fn respell(release: Release, task: &str, response: &mut Value, may_dr
                 .map(|status| ("status".to_owned(), status.clone())),
         );
     }
+}
+
+#[cfg(feature = "media-buy")]
+pub(crate) fn can_express_product(release: Release, product: Value) -> bool {
+    let mut answer = json!({"products": [product]});
+    respell(release, "get_products", &mut answer, true);
+    products::is_valid(release, &answer["products"][0])
 }
 
 /// Before 3.2, a delivery report had one currency for all of its media buys.

@@ -3,9 +3,12 @@
 mod answers;
 mod place;
 mod polling;
+mod products;
 mod requests;
 mod rules;
 
+#[cfg(feature = "media-buy")]
+pub(crate) use answers::can_express_product;
 pub(crate) use answers::{downgrade, takes_task_status, unrepresentable};
 pub(crate) use polling::{listed_task_types, polled_result};
 pub(crate) use requests::upgrade;

@@ -1,5 +1,5 @@
-//! The seller's own tables. Every statement is bound to one caller, so no skill can reach another
-//! caller's records.
+//! The seller's own tables. Every statement is bound to one caller of one tenant, so no skill can
+//! reach anybody else's records.
 
 mod conditions;
 mod lists;
@@ -53,7 +53,7 @@ pub(crate) trait Record: Serialize + DeserializeOwned + Send + Sync {
 pub(crate) struct Books<'a> {
     database: &'a Database,
     transaction: &'a Transaction,
-    /// The value of the column `principal`.
+    /// The value of the column `principal`, which names the tenant too.
     owner: String,
     account_id: Option<String>,
     /// Whether an id that the account lacks is looked for in the caller's other accounts.
@@ -80,7 +80,7 @@ impl<'a> Books<'a> {
         Self {
             database: cx.database(),
             transaction,
-            owner: cx.caller().principal().to_owned(),
+            owner: owner(transaction.tenant(), cx.caller().principal()),
             account_id: None,
             looks_further: false,
             handled: Arc::default(),
@@ -229,6 +229,15 @@ impl<'a> Books<'a> {
     async fn query(&self, sql: &str, wanted: &Conditions) -> Result<Vec<Row>, AdcpError> {
         Ok(self.transaction.query(sql, &bound(wanted.values())).await?)
     }
+}
+
+/// A tenant goes in the caller's column, and not in one of its own, so that a replica of an
+/// earlier release, which knows no tenants, finds only the default tenant's rows.
+fn owner(tenant: &str, principal: &str) -> String {
+    if tenant.is_empty() && !principal.starts_with('\n') {
+        return principal.to_owned();
+    }
+    format!("\n{tenant:?}{principal}")
 }
 
 fn stored_columns<R: Record>() -> impl Iterator<Item = &'static str> {

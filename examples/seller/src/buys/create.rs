@@ -1,11 +1,10 @@
 //! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
 
+use adcp_a2a_kit::lifecycle::{Life, check_may_spend};
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    Account, BudgetAllocation, CreateMediaBuyInputRequired, CreateMediaBuyInputRequiredReason,
-    CreateMediaBuySuccess, Timestamp,
-};
+use adcp_a2a_runtime::types::{Account, BudgetAllocation, Timestamp};
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::{APPROVAL_LIMIT, MediaBuy};
@@ -29,9 +28,10 @@ pub(crate) async fn create_media_buy(
         );
         let why = refusal(ErrorCode::IoRequired, "io_acceptance", message)
             .with_suggestion("add io_acceptance, or lower the budget");
-        let question = CreateMediaBuyInputRequired::new()
-            .with_reason(CreateMediaBuyInputRequiredReason::ApprovalRequired)
-            .with_errors([why.into()]);
+        let question = adcp!(tasks::create_media_buy::InputRequired {
+            reason: "APPROVAL_REQUIRED",
+            errors: [why]
+        });
         return Ok(InputRequired::new(question).into());
     }
     if buy.needs_approval() {
@@ -69,7 +69,9 @@ async fn draft(
             ("artifact_webhook", request.artifact_webhook.is_some()),
         ],
     )?;
-    let mut buy = MediaBuy::begin(cx, &request.start_time, &request.end_time)?;
+    let paused = request.paused == Some(true);
+    let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;
+    let mut buy = MediaBuy::begin(cx, MediaBuy::new_id(), life)?;
     let packages = request
         .packages
         .ok_or_else(|| invalid("packages", "a media buy needs packages"))?;
@@ -86,7 +88,6 @@ async fn draft(
     buy.insertion_order = request.io_acceptance.map(|acceptance| acceptance.io_id);
     buy.daily_budget_cap = request.daily_budget_cap;
     buy.pacing = request.pacing;
-    buy.is_paused = request.paused == Some(true);
     buy.context = request.context;
     buy.check_size("packages")?;
     Ok(buy)
@@ -110,9 +111,9 @@ impl Job for ApproveBuy {
 impl MediaBuy {
     /// While an order waited, its flight may have ended or its account been suspended.
     pub(super) async fn check_still_wanted(&self, books: &Books<'_>) -> Result<(), AdcpError> {
-        self.check_flight()?;
+        self.life.check_flight(Utc::now())?;
         let account: Option<Account> = books.get(&self.account_id).await?;
-        account.as_ref().map_or(Ok(()), accounts::check_may_spend)
+        account.map_or(Ok(()), |account| check_may_spend(account.status))
     }
 }
 
@@ -123,20 +124,20 @@ async fn confirm(
 ) -> Result<CreateMediaBuyResponse, AdcpError> {
     buy.confirmed_at = Timestamp::now();
     buy.save(&Books::of(cx), "created").await?;
-    let packages = buy.lines.iter().map(|line| line.package.clone());
-    let mut success = CreateMediaBuySuccess::new(
-        &buy.id,
-        Some(buy.confirmed_at.clone()),
-        buy.revision,
-        packages,
-    )
-    .with_media_buy_status(buy.status())
-    .with_valid_actions(buy.valid_actions())
-    .with_total_budget(buy.total_budget())
-    .with_currency(buy.currency);
-    success.name = buy.name;
-    success.daily_budget_cap = buy.daily_budget_cap;
-    success.pacing = buy.pacing;
-    success.sandbox = accounts::sandbox_flag(cx);
+    let success = adcp!(tasks::create_media_buy::Success {
+        media_buy_id: &buy.id,
+        media_buy_status: buy.status(),
+        revision: buy.life.revision(),
+        valid_actions: buy.actions().valid(),
+        available_actions?: buy.available_actions(),
+        total_budget: buy.total_budget(),
+        packages: buy.lines.into_iter().map(|line| line.package),
+        confirmed_at: buy.confirmed_at,
+        currency: buy.currency,
+        name?: buy.name,
+        daily_budget_cap?: buy.daily_budget_cap,
+        pacing?: buy.pacing,
+        sandbox?: accounts::sandbox_flag(cx),
+    });
     Ok(success.into())
 }

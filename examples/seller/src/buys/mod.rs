@@ -3,21 +3,25 @@
 pub(crate) mod create;
 mod order;
 pub(crate) mod purchase;
+mod references;
 pub(crate) mod report;
+mod terms;
 pub(crate) mod update;
 
 use std::collections::HashMap;
 
+use adcp_a2a_kit::actions::Actions;
+use adcp_a2a_kit::lifecycle::Life;
+use adcp_a2a_kit::money;
 use adcp_a2a_kit::paging::weight;
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    CanonicalProposal, CreativeId, GetMediaBuysResponseMediaBuyCancellation as Cancellation,
-    GetMediaBuysResponseMediaBuyHistoryItem as HistoryItem, MediaBuyId, MediaBuyStatus,
-    MediaBuyValidAction, Pacing, Package, PricingOption, Timestamp,
+    CanonicalProposal, CreativeId, MediaBuyAvailableAction, MediaBuyAvailableActionId, MediaBuyId,
+    MediaBuyStatus, Pacing, Package, PricingOption, ProductAllowedAction, Timestamp,
 };
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -26,7 +30,6 @@ use crate::creatives::Review;
 
 /// A buy above this, in its own currency, needs a signed insertion order.
 const APPROVAL_LIMIT: f64 = 1_000_000.0;
-const HISTORY_KEPT: usize = 100;
 /// A buy is read and written whole, so it may not grow without end.
 const LARGEST_BUY: usize = 4 << 20;
 const MOST_CREATIVES_A_PACKAGE: usize = 1000;
@@ -43,8 +46,8 @@ pub(crate) struct MediaBuy {
     /// The id of the insertion order that the buyer has signed.
     insertion_order: Option<String>,
     pub(crate) currency: String,
-    pub(crate) start: Timestamp,
-    pub(crate) end: Timestamp,
+    #[serde(flatten)]
+    pub(crate) life: Life,
     daily_budget_cap: Option<f64>,
     pacing: Option<Pacing>,
     pub(crate) lines: Vec<Line>,
@@ -53,15 +56,6 @@ pub(crate) struct MediaBuy {
     accepted_proposal: Option<CanonicalProposal>,
 
     confirmed_at: Timestamp,
-    revision: u64,
-    /// Oldest first.
-    history: Vec<HistoryItem>,
-    /// Whether every package has had an approved creative.
-    has_creatives: bool,
-    is_paused: bool,
-    /// How it ended, unless by reaching the end of its flight.
-    ending: Option<MediaBuyStatus>,
-    cancellation: Option<Cancellation>,
     /// The assigned creatives that are in the library, as they were when the buy was read.
     #[serde(skip)]
     creatives: HashMap<String, Review>,
@@ -73,6 +67,7 @@ pub(crate) struct Line {
     pub(crate) package: Package,
     pub(crate) price: PricingOption,
     pub(crate) is_guaranteed: bool,
+    pub(crate) allowed_actions: Option<Vec<ProductAllowedAction>>,
 }
 
 impl Record for MediaBuy {
@@ -89,21 +84,21 @@ impl Record for MediaBuy {
 
     fn columns(&self) -> Vec<SqlValue> {
         let has_assignments = |line: &Line| line.creative_ids().next().is_some();
-        let stage = match self.ending {
-            Some(ending) => ending.as_str(),
-            None if self.is_paused => "paused",
-            None if self.has_creatives => "active",
-            None if self.live_lines().all(has_assignments) => IN_REVIEW,
-            None => "pending_creatives",
+        // The status before the flight, from which the database can tell that of any time.
+        let stage = match self.life.status(DateTime::<Utc>::MIN_UTC) {
+            MediaBuyStatus::PendingCreatives if self.live_lines().all(has_assignments) => IN_REVIEW,
+            MediaBuyStatus::PendingStart if self.life.is_paused() => "held",
+            MediaBuyStatus::PendingStart => "active",
+            status => status.as_str(),
         };
         let time = |time: &Timestamp| SqlValue::Integer(time.to_utc().timestamp_micros());
-        vec![text(stage), time(&self.start), time(&self.end)]
+        vec![text(stage), time(&self.life.start), time(&self.life.end)]
     }
 }
 
 impl MediaBuy {
     /// A buy without packages, which is not yet confirmed.
-    pub(crate) fn new(id: MediaBuyId, account_id: &str, start: Timestamp, end: Timestamp) -> Self {
+    pub(crate) fn new(id: MediaBuyId, account_id: &str, life: Life) -> Self {
         Self {
             id,
             account_id: account_id.to_owned(),
@@ -112,20 +107,13 @@ impl MediaBuy {
             po_number: None,
             insertion_order: None,
             currency: String::new(),
-            start,
-            end,
+            life,
             daily_budget_cap: None,
             pacing: None,
             lines: Vec::new(),
             context: None,
             accepted_proposal: None,
             confirmed_at: Timestamp::now(),
-            revision: 0,
-            history: Vec::new(),
-            has_creatives: false,
-            is_paused: false,
-            ending: None,
-            cancellation: None,
             creatives: HashMap::new(),
         }
     }
@@ -148,12 +136,24 @@ impl MediaBuy {
 
     /// Stores the buy as its next revision.
     pub(crate) async fn save(&mut self, books: &Books<'_>, action: &str) -> Result<(), AdcpError> {
+        self.life.record(action, Utc::now());
+        self.store(books).await
+    }
+
+    pub(crate) async fn store(&mut self, books: &Books<'_>) -> Result<(), AdcpError> {
         self.review_creatives(books).await?;
-        self.revision += 1;
-        self.history
-            .push(HistoryItem::new(self.revision, Timestamp::now(), action));
-        self.history
-            .drain(..self.history.len().saturating_sub(HISTORY_KEPT));
+        // What is canceled or rejected gives its creatives back to the library.
+        let is_off = matches!(
+            self.status(),
+            MediaBuyStatus::Canceled | MediaBuyStatus::Rejected
+        );
+        for line in self
+            .lines
+            .iter_mut()
+            .filter(|line| is_off || line.is_canceled())
+        {
+            line.package.creative_assignments = None;
+        }
         books.put(self).await
     }
 
@@ -167,19 +167,19 @@ impl MediaBuy {
         let is_ready = self
             .live_lines()
             .all(|line| line.creative_ids().any(is_approved));
-        self.has_creatives |= is_ready;
+        self.life.has_creatives |= is_ready;
         self.creatives = creatives;
         Ok(())
     }
 
     /// The rows that may have one of these statuses now. [`Self::status`] has the last word.
     fn may_be(statuses: &[MediaBuyStatus]) -> Conditions {
-        use MediaBuyStatus::{Active, PendingCreatives, PendingStart};
+        use MediaBuyStatus::{Active, Paused, PendingCreatives, PendingStart};
         let all = MediaBuyStatus::ALL
             .iter()
             .filter(|it| statuses.contains(it));
         let mut names: Vec<_> = all.map(|status| status.as_str()).collect();
-        if [PendingCreatives, PendingStart, Active]
+        if [PendingCreatives, PendingStart, Active, Paused]
             .iter()
             .any(|it| statuses.contains(it))
         {
@@ -189,7 +189,8 @@ impl MediaBuy {
         let clause = format!(
             "CASE WHEN stage IN ('completed', 'canceled', 'rejected') THEN stage
                   WHEN ends_at <= ? THEN 'completed'
-                  WHEN stage = 'active' AND starts_at > ? THEN 'pending_start'
+                  WHEN stage IN ('active', 'held') AND starts_at > ? THEN 'pending_start'
+                  WHEN stage = 'held' THEN 'paused'
                   ELSE stage END IN ({marks})"
         );
         let now = SqlValue::Integer(Utc::now().timestamp_micros());
@@ -209,62 +210,41 @@ impl MediaBuy {
     }
 
     pub(crate) fn status(&self) -> MediaBuyStatus {
-        let now = Utc::now();
-        match self.ending {
-            Some(ending) => ending,
-            None if self.end.to_utc() <= now => MediaBuyStatus::Completed,
-            None if self.is_paused => MediaBuyStatus::Paused,
-            None if !self.has_creatives => MediaBuyStatus::PendingCreatives,
-            None if now < self.start.to_utc() => MediaBuyStatus::PendingStart,
-            None => MediaBuyStatus::Active,
-        }
+        self.life.status(Utc::now())
     }
 
-    /// Changes whatever the status follows from, as the seller's staff could.
-    pub(crate) fn set_status(&mut self, status: MediaBuyStatus) {
-        let now = Utc::now();
-        (self.is_paused, self.ending) = (false, None);
-        match status {
-            MediaBuyStatus::Paused => self.is_paused = true,
-            MediaBuyStatus::PendingCreatives => self.has_creatives = false,
-            MediaBuyStatus::PendingStart => {
-                self.has_creatives = true;
-                self.start = self
-                    .start
-                    .to_utc()
-                    .max(now + (self.end.to_utc() - now) / 2)
-                    .into();
-            }
-            MediaBuyStatus::Active => {
-                self.has_creatives = true;
-                self.start = self.start.to_utc().min(now).into();
-            }
-            ending => self.ending = Some(ending),
-        }
-    }
-
-    pub(crate) fn has_ended(&self) -> bool {
-        matches!(
-            self.status(),
-            MediaBuyStatus::Completed | MediaBuyStatus::Canceled | MediaBuyStatus::Rejected
-        )
-    }
-
-    fn valid_actions(&self) -> Vec<MediaBuyValidAction> {
-        use MediaBuyValidAction::*;
-        if self.has_ended() {
-            return Vec::new();
-        }
-        let pause_or_resume = if self.is_paused { Resume } else { Pause };
-        vec![
-            pause_or_resume,
+    fn actions(&self) -> Actions<'_> {
+        use MediaBuyAvailableActionId::*;
+        let can_grow = !self.live_lines().all(|line| line.is_guaranteed);
+        let supported = [
+            Pause,
+            Resume,
             Cancel,
-            UpdateBudget,
-            UpdateDates,
-            UpdatePackages,
+            UpdateName,
+            ExtendFlight,
+            ShortenFlight,
+            UpdateFlightDates,
+            DecreaseBudget,
+            UpdateTargeting,
+            UpdatePacing,
+            UpdateCreativeAssignments,
             AddPackages,
-            SyncCreatives,
-        ]
+            RemovePackages,
+        ];
+        let supported = supported
+            .into_iter()
+            .chain(can_grow.then_some(IncreaseBudget));
+        let packages = self
+            .live_lines()
+            .map(|line| (&line.package, line.allowed_actions.as_deref()));
+        Actions::new(&self.life, supported, packages, Utc::now())
+            .with_daily_budget_cap(self.daily_budget_cap)
+    }
+
+    /// Unless a product limits the actions, `valid_actions` says it all.
+    fn available_actions(&self) -> Option<Vec<MediaBuyAvailableAction>> {
+        let is_limited = self.lines.iter().any(|line| line.allowed_actions.is_some());
+        is_limited.then(|| self.actions().available())
     }
 
     pub(crate) fn live_lines(&self) -> impl Iterator<Item = &Line> {
@@ -272,7 +252,7 @@ impl MediaBuy {
     }
 
     pub(crate) fn total_budget(&self) -> f64 {
-        to_cents(self.live_lines().map(Line::budget).sum())
+        money::sum(self.live_lines().map(Line::budget))
     }
 
     fn needs_insertion_order(&self) -> bool {
@@ -331,9 +311,4 @@ pub(crate) fn not_found(field: impl Into<String>) -> AdcpError {
         field,
         "there is no such media buy",
     )
-}
-
-pub(crate) fn to_cents(amount: f64) -> f64 {
-    // Adding zero turns the -0.0 of an empty sum into 0.0.
-    (amount * 100.0).round() / 100.0 + 0.0
 }

@@ -1,17 +1,14 @@
 //! `buy_products`: the same order, made from a listing and answered with the accepted terms.
 
+use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::{convert, terms_digest};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    CanonicalBudgetAllocation, CanonicalMediaBuyAction,
-    CanonicalMediaBuyActionControlMediaBuy as Control,
-    CanonicalMediaBuyActionControlMediaBuyAction as ControlAction, CanonicalMediaBuyActionMode,
-    CanonicalProposal, CanonicalProposalProposalKind, CommercialTerms, CommercialTermsTotalBudget,
-    MediaBuyCommitmentResponseCommitted as Committed,
-    MediaBuyCommitmentResponseCommittedPurchaseBinding as Binding, Nullable, ProductPurchase,
-    ProposalStatus, Timestamp,
+    BrandKey, CanonicalBudgetAllocation, CanonicalProposal, CommercialTerms, ProductPurchase,
+    Timestamp,
 };
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::create::AWAITING_APPROVAL;
@@ -46,7 +43,9 @@ pub(crate) async fn buy_products(
             ("reporting_webhook", request.reporting_webhook.is_some()),
         ],
     )?;
-    let mut buy = MediaBuy::begin(&cx, &request.start_time, &request.end_time)?;
+    let paused = request.paused == Some(true);
+    let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;
+    let mut buy = MediaBuy::begin(&cx, MediaBuy::new_id(), life)?;
     let mut purchases = Vec::new();
     for (index, wanted) in request.purchases.iter().enumerate() {
         let place = format!("purchases[{index}].");
@@ -75,28 +74,27 @@ pub(crate) async fn buy_products(
             .with_suggestion("use create_media_buy with io_acceptance"));
     }
 
-    let brand = match (request.brand, &accounts::named(&cx)?.brand) {
+    let brand: BrandKey = match (request.brand, &accounts::named(&cx)?.brand) {
         (Some(brand), _) => *brand,
         (None, Some(brand)) => convert(&**brand)?,
         (None, None) => return Err(refusal(ErrorCode::BrandRequired, "brand", "name the brand")),
     };
-    let mut terms = CommercialTerms::new(brand, purchases, request.start_time, request.end_time)
-        .with_source_feed_version(catalog.version())
-        .with_source_pricing_version(catalog.version())
-        .with_total_budget(CommercialTermsTotalBudget::new(
-            buy.total_budget(),
-            &buy.currency,
-        ));
-    terms.daily_budget_cap = request.daily_budget_cap;
-    terms.pacing = request.pacing;
-    terms
-        .purchase_order_ref
-        .clone_from(&request.purchase_order_ref);
+    let terms = adcp!(CommercialTerms {
+        brand,
+        purchases,
+        start_time: request.start_time,
+        end_time: request.end_time,
+        source_feed_version: catalog.version(),
+        source_pricing_version: catalog.version(),
+        total_budget: { amount: buy.total_budget(), currency: &buy.currency },
+        daily_budget_cap?: request.daily_budget_cap,
+        pacing?: request.pacing,
+        purchase_order_ref?: request.purchase_order_ref.clone(),
+    });
     buy.name = request.name;
     buy.po_number = request.purchase_order_ref;
     buy.daily_budget_cap = request.daily_budget_cap;
     buy.pacing = request.pacing;
-    buy.is_paused = request.paused == Some(true);
     buy.context = request.context;
     buy.check_size("purchases")?;
 
@@ -129,36 +127,20 @@ async fn commit(
     mut buy: MediaBuy,
     terms: CommercialTerms,
 ) -> Result<BuyProductsResponse, AdcpError> {
-    let bindings: Vec<_> = (0..)
-        .zip(terms.purchases.iter().zip(&buy.lines))
-        .map(|(index, (purchase, line))| {
-            Binding::new(index, &purchase.product_id, &line.package.package_id)
-        })
-        .collect();
     buy.confirmed_at = Timestamp::now();
-    let (name, digest) = (
-        buy.name.as_deref().unwrap_or("Direct purchase"),
-        terms_digest(&terms)?,
-    );
-    let kind = CanonicalProposalProposalKind::NewMediaBuy;
-    let proposal = CanonicalProposal::new(
-        format!("terms_{}", buy.id),
-        kind,
-        ProposalStatus::Accepted,
-        name,
-        terms,
-        digest,
-    )
-    .with_media_buy_id(&buy.id)
-    .with_accepted_at(buy.confirmed_at.clone());
+    let proposal = adcp!(CanonicalProposal {
+        proposal_id: format!("terms_{}", buy.id),
+        proposal_kind: "new_media_buy",
+        proposal_status: "accepted",
+        name: buy.name.as_deref().unwrap_or("Direct purchase"),
+        terms_digest: terms_digest(&terms)?,
+        commercial_terms: terms,
+        media_buy_id: &buy.id,
+        accepted_at: buy.confirmed_at.clone(),
+    });
     buy.accepted_proposal = Some(proposal.clone());
     buy.save(&Books::of(cx), "created").await?;
-
-    let mut committed = Committed::new(&buy.id, buy.revision, proposal, bindings, buy.controls())
-        .with_media_buy_status(buy.status());
-    committed.confirmed_at = Nullable::Value(buy.confirmed_at);
-    committed.name = buy.name;
-    Ok(committed.into())
+    Ok(buy.commitment(proposal).into())
 }
 
 impl MediaBuy {
@@ -167,29 +149,38 @@ impl MediaBuy {
         purchase.pricing = Some(Box::new(convert(&line.price)?));
         purchase
             .start_time
-            .get_or_insert_with(|| self.start.clone());
-        purchase.end_time.get_or_insert_with(|| self.end.clone());
+            .get_or_insert_with(|| self.life.start.clone());
+        purchase
+            .end_time
+            .get_or_insert_with(|| self.life.end.clone());
         Ok(purchase)
     }
 
-    /// What `control_media_buy` can do to the buy now.
-    pub(super) fn controls(&self) -> Vec<CanonicalMediaBuyAction> {
-        use ControlAction::*;
-        if self.has_ended() {
-            return Vec::new();
-        }
-        let pause_or_resume = if self.is_paused { Resume } else { Pause };
-        [
-            pause_or_resume,
-            Cancel,
-            UpdateName,
-            IncreaseBudget,
-            DecreaseBudget,
-            UpdateTargeting,
-            UpdatePacing,
-            RemovePackages,
-        ]
-        .map(|action| Control::new(action, CanonicalMediaBuyActionMode::SelfServe).into())
-        .into()
+    /// The purchases of the proposal are the buy's packages that aren't canceled, in order.
+    fn commitment(&self, proposal: CanonicalProposal) -> tasks::buy_products::Committed {
+        let purchases = proposal
+            .commercial_terms
+            .purchases
+            .iter()
+            .zip(self.live_lines());
+        let bindings = purchases
+            .zip(0_u64..)
+            .map(|((purchase, line), purchase_index)| {
+                adcp!(tasks::buy_products::PurchaseBinding {
+                    purchase_index,
+                    product_id: &purchase.product_id,
+                    package_id: &line.package.package_id
+                })
+            });
+        adcp!(tasks::buy_products::Committed {
+            media_buy_id: &self.id,
+            media_buy_status: self.status(),
+            revision: self.life.revision(),
+            confirmed_at: self.confirmed_at.clone(),
+            purchase_bindings: bindings,
+            accepted_proposal: proposal,
+            available_actions: self.actions().controls(),
+            name?: self.name.clone(),
+        })
     }
 }

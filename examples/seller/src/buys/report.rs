@@ -8,11 +8,10 @@ use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    CreativeApprovalStatus, CreativeId, CreativeStatus, ErrorObject,
-    GetMediaBuysRequestStatusFilter as StatusFilter, GetMediaBuysResponseMediaBuy as Report,
-    MediaBuyId, MediaBuyStatus, PackageStatus, PackageStatusCreativeApproval, PaginationRequest,
-    PaginationResponse, SnapshotUnavailableReason,
+    CreativeApprovalStatus, CreativeId, CreativeStatus, ErrorObject, MediaBuyId, MediaBuyStatus,
+    PackageStatus, PaginationRequest, PaginationResponse, SnapshotUnavailableReason,
 };
+use tasks::get_media_buys::StatusFilter;
 
 use super::{Line, MediaBuy, not_found};
 use crate::books::{Books, Position};
@@ -45,10 +44,12 @@ pub(crate) async fn get_media_buys(
         .iter()
         .map(|buy| buy.report(&request, cx.release()))
         .collect::<Result<Vec<_>, _>>()?;
-    let mut response = GetMediaBuysResponse::new(reports).with_pagination(found.pagination);
-    response.errors = found.missing;
-    response.sandbox = accounts::sandbox_flag(&cx);
-    Ok(response)
+    Ok(adcp!(GetMediaBuysResponse {
+        media_buys: reports,
+        pagination: found.pagination,
+        errors?: found.missing,
+        sandbox?: accounts::sandbox_flag(&cx),
+    }))
 }
 
 pub(crate) struct Selection {
@@ -149,46 +150,46 @@ async fn scan(
 }
 
 impl MediaBuy {
-    fn report(&self, request: &GetMediaBuysRequest, release: Release) -> Result<Report, AdcpError> {
+    fn report(
+        &self,
+        request: &GetMediaBuysRequest,
+        release: Release,
+    ) -> Result<tasks::get_media_buys::MediaBuy, AdcpError> {
         let packages = self
             .lines
             .iter()
             .map(|line| self.report_line(line, request))
             .collect::<Result<Vec<_>, _>>()?;
-        let confirmed_at = Some(self.confirmed_at.clone());
-        let mut report = Report::new(
-            &self.id,
-            self.status(),
-            &self.currency,
-            self.total_budget(),
-            confirmed_at,
-            self.revision,
+        let (life, changes) = (&self.life, request.include_history.filter(|it| *it > 0));
+        let history = life.history().iter().rev();
+        let mut report = adcp!(tasks::get_media_buys::MediaBuy {
+            media_buy_id: &self.id,
+            status: self.status(),
+            currency: &self.currency,
+            total_budget: self.total_budget(),
+            confirmed_at: self.confirmed_at.clone(),
+            created_at: self.confirmed_at.clone(),
+            updated_at?: life.history().last().map(|change| change.timestamp.clone()),
+            revision: life.revision(),
             packages,
-        )
-        .with_start_time(self.start.clone())
-        .with_end_time(self.end.clone())
-        .with_created_at(self.confirmed_at.clone())
-        .with_valid_actions(self.valid_actions());
-        report.updated_at = self.history.last().map(|change| change.timestamp.clone());
-        report.name.clone_from(&self.name);
-        report.context.clone_from(&self.context);
-        report.daily_budget_cap = self.daily_budget_cap;
-        report.pacing = self.pacing;
-        report.cancellation = self.cancellation.clone().map(Box::new);
-        if let Some(number) = &self.po_number {
-            report
-                .extra
-                .insert("po_number".into(), number.as_str().into());
-        }
-        if let Some(count @ 1..) = request.include_history {
-            report = report.with_history(self.history.iter().rev().take(count as usize).cloned());
-        }
+            start_time: life.start.clone(),
+            end_time: life.end.clone(),
+            valid_actions: self.actions().valid(),
+            available_actions?: self.available_actions(),
+            cancellation?: life.cancellation().cloned(),
+            history?: changes.map(|count| history.take(count as usize).cloned()),
+            name?: self.name.clone(),
+            context?: self.context.clone(),
+            daily_budget_cap?: self.daily_budget_cap,
+            pacing?: self.pacing,
+            "po_number"?: self.po_number.clone(),
+        });
         // Earlier releases have neither accepted terms nor controls.
         if let Some(proposal) = &self.accepted_proposal
             && release >= Release::V3_2
         {
             report = report
-                .with_available_actions(self.controls().into_iter().map(Into::into))
+                .with_available_actions(self.actions().controls().into_iter().map(Into::into))
                 .with_accepted_proposal_id(&proposal.proposal_id)
                 .with_accepted_proposal_terms_digest(&proposal.terms_digest)
                 .with_accepted_proposal(proposal.clone());
@@ -203,19 +204,18 @@ impl MediaBuy {
     ) -> Result<PackageStatus, AdcpError> {
         let approval = |id: &CreativeId| {
             let creative = self.creatives.get(id.as_str());
-            let mut approval = PackageStatusCreativeApproval::new(
-                id,
-                match creative.map(|creative| creative.status) {
-                    Some(CreativeStatus::Approved) => CreativeApprovalStatus::Approved,
-                    Some(CreativeStatus::Processing | CreativeStatus::PendingReview) | None => {
-                        CreativeApprovalStatus::PendingReview
-                    }
-                    Some(_) => CreativeApprovalStatus::Rejected,
-                },
-            );
-            approval.rejection_reason =
-                creative.and_then(|creative| creative.rejection_reason.clone());
-            approval
+            let approval_status = match creative.map(|creative| creative.status) {
+                Some(CreativeStatus::Approved) => CreativeApprovalStatus::Approved,
+                Some(CreativeStatus::Processing | CreativeStatus::PendingReview) | None => {
+                    CreativeApprovalStatus::PendingReview
+                }
+                Some(_) => CreativeApprovalStatus::Rejected,
+            };
+            adcp!(tasks::get_media_buys::CreativeApproval {
+                creative_id: id,
+                approval_status,
+                rejection_reason?: creative.and_then(|it| it.rejection_reason.clone()),
+            })
         };
         let mut status = convert::<PackageStatus>(&line.package)?.with_currency(&self.currency);
         if line.package.creative_assignments.is_some() {

@@ -1,17 +1,17 @@
 //! Changing a buy. A change is made whole or not at all.
 
+use adcp_a2a_kit::lifecycle::check_may_spend;
+use adcp_a2a_kit::money;
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
-use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    BudgetAllocation, CanceledBy, ControlMediaBuyResponseApplied, MediaBuyStatus, Package,
-    PackageCancellation, PackageUpdate, Timestamp, UpdateMediaBuySuccess,
+    BudgetAllocation, Package, PackageCancellation, PackageUpdate, Timestamp,
 };
 use chrono::Utc;
 
-use super::order::{check_references, start_of};
-use super::{APPROVAL_LIMIT, Cancellation, Line, MediaBuy, to_cents};
+use super::references::check_references;
+use super::{APPROVAL_LIMIT, Line, MediaBuy};
 use crate::books::Books;
 use crate::{Seller, accounts};
 
@@ -22,15 +22,19 @@ pub(crate) async fn update_media_buy(
     request: UpdateMediaBuyRequest,
 ) -> Result<UpdateMediaBuyResponse, AdcpError> {
     let (buy, affected) = change(&cx, request).await?;
-    let mut success = UpdateMediaBuySuccess::new(&buy.id, buy.revision)
-        .with_media_buy_status(buy.status())
-        .with_valid_actions(buy.valid_actions())
-        .with_affected_packages(affected)
-        .with_total_budget(buy.total_budget())
-        .with_currency(buy.currency);
-    success.name = buy.name;
-    success.daily_budget_cap = buy.daily_budget_cap;
-    success.sandbox = accounts::sandbox_flag(&cx);
+    let success = adcp!(tasks::update_media_buy::Success {
+        media_buy_id: &buy.id,
+        media_buy_status: buy.status(),
+        revision: buy.life.revision(),
+        valid_actions: buy.actions().valid(),
+        available_actions?: buy.available_actions(),
+        affected_packages: affected,
+        total_budget: buy.total_budget(),
+        currency: buy.currency,
+        name?: buy.name,
+        daily_budget_cap?: buy.daily_budget_cap,
+        sandbox?: accounts::sandbox_flag(&cx),
+    });
     Ok(success.into())
 }
 
@@ -48,11 +52,14 @@ pub(crate) async fn control_media_buy(
     }
     // Every control is also a member of an update, under the same name.
     let (buy, affected) = change(&cx, convert(&request)?).await?;
-    Ok(ControlMediaBuyResponseApplied::new(&buy.id, buy.revision)
-        .with_media_buy_status(buy.status())
-        .with_affected_package_ids(affected.into_iter().map(|package| package.package_id))
-        .with_available_actions(buy.controls())
-        .into())
+    let applied = adcp!(tasks::control_media_buy::Applied {
+        media_buy_id: &buy.id,
+        media_buy_status: buy.status(),
+        revision: buy.life.revision(),
+        affected_package_ids: affected.into_iter().map(|package| package.package_id),
+        available_actions: buy.actions().controls()
+    });
+    Ok(applied.into())
 }
 
 /// Gives the changed buy, and those of its packages that the request touched.
@@ -62,31 +69,17 @@ async fn change(
 ) -> Result<(MediaBuy, Vec<Package>), AdcpError> {
     let books = &Books::of(cx);
     let mut buy = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
-    check_may_change(&buy, &request)?;
+    let (before, catalog) = (buy.clone(), cx.catalog_for(cx.caller()));
+    let action = buy.life.update(&request, Utc::now())?;
+    before.actions().check(&request)?;
     if request.canceled == Some(true) {
-        let mut cancellation = Cancellation::new(Timestamp::now(), CanceledBy::Buyer);
-        cancellation.reason = request.cancellation_reason;
-        (buy.ending, buy.cancellation) = (Some(MediaBuyStatus::Canceled), Some(cancellation));
-        buy.save(books, "canceled").await?;
+        buy.save(books, action).await?;
         return Ok((buy, Vec::new()));
     }
 
-    let (before, catalog) = (buy.clone(), cx.catalog_for(cx.caller()));
-    if let Some(start) = &request.start_time {
-        if buy.has_creatives && buy.start.to_utc() <= Utc::now() {
-            return Err(refusal(
-                ErrorCode::InvalidState,
-                "start_time",
-                "the media buy has already started",
-            ));
-        }
-        buy.start = start_of(start)?;
-    }
-    buy.end = request.end_time.unwrap_or(buy.end);
-    buy.check_flight()?;
+    check_supported(&request)?;
     buy.name = request.name.or(buy.name);
     buy.pacing = request.pacing.or(buy.pacing);
-    buy.is_paused = request.paused.unwrap_or(buy.is_paused);
     request.daily_budget_cap.apply_to(&mut buy.daily_budget_cap);
 
     let mut touched = vec![false; buy.lines.len()];
@@ -136,11 +129,6 @@ async fn change(
         buy.check_size("packages")?;
     }
 
-    let action = match (before.is_paused, buy.is_paused) {
-        (false, true) => "paused",
-        (true, false) => "resumed",
-        _ => "updated",
-    };
     buy.save(books, action).await?;
     let affected = buy
         .lines
@@ -151,33 +139,7 @@ async fn change(
     Ok((buy, affected))
 }
 
-fn check_may_change(buy: &MediaBuy, request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {
-    if request
-        .revision
-        .is_some_and(|revision| revision != buy.revision)
-    {
-        let error = refusal(
-            ErrorCode::Conflict,
-            "revision",
-            format!(
-                "the media buy is at revision {}; read it again",
-                buy.revision
-            ),
-        );
-        // The same request would never succeed.
-        return Err(error.with_recovery(Recovery::Correctable));
-    }
-    if buy.has_ended() {
-        let code = if request.canceled == Some(true) {
-            ErrorCode::NotCancellable
-        } else {
-            ErrorCode::InvalidState
-        };
-        return Err(AdcpError::new(
-            code,
-            format!("the media buy is {}", buy.status()),
-        ));
-    }
+fn check_supported(request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {
     if request.total_budget.is_some()
         && (request.packages.is_some() || request.new_packages.is_some())
     {
@@ -220,8 +182,10 @@ fn check_commitment(
             "this would leave no package; cancel the media buy instead",
         ));
     }
-    if after.total_budget() > before.total_budget() || (before.is_paused && !after.is_paused) {
-        accounts::check_may_spend(accounts::named(cx)?)?;
+    if after.total_budget() > before.total_budget()
+        || (before.life.is_paused() && !after.life.is_paused())
+    {
+        check_may_spend(accounts::named(cx)?.status)?;
     }
     // An insertion order covers only the amount that it was signed for.
     if after.total_budget() > before.total_budget().max(APPROVAL_LIMIT) {
@@ -259,7 +223,7 @@ fn check_commitment(
 }
 
 impl MediaBuy {
-    /// Scales every budget to a new total. The last package takes what rounding leaves.
+    /// Scales every budget to a new total.
     fn redistribute(&mut self, amount: f64, currency: &str) -> Result<(), AdcpError> {
         if currency != self.currency {
             return Err(invalid(
@@ -267,10 +231,9 @@ impl MediaBuy {
                 format!("the media buy is in {}", self.currency),
             ));
         }
-        let (mut old_rest, mut new_rest) = (self.total_budget(), amount);
-        for line in self.lines.iter_mut().filter(|line| !line.is_canceled()) {
-            let share = to_cents(new_rest * (line.budget() / old_rest).min(1.0));
-            (old_rest, new_rest) = (old_rest - line.budget(), new_rest - share);
+        let budgets: Vec<_> = self.live_lines().map(Line::budget).collect();
+        let lines = self.lines.iter_mut().filter(|line| !line.is_canceled());
+        for (line, share) in lines.zip(money::split(amount, &budgets, currency)) {
             line.package.budget = Some(share);
         }
         let checked = self
@@ -316,8 +279,11 @@ impl Line {
         )?;
         let package = &mut self.package;
         if update.canceled == Some(true) {
-            let mut cancellation = PackageCancellation::new(Timestamp::now(), CanceledBy::Buyer);
-            cancellation.reason = update.cancellation_reason;
+            let cancellation = adcp!(PackageCancellation {
+                canceled_at: Timestamp::now(),
+                canceled_by: "buyer",
+                reason?: update.cancellation_reason,
+            });
             (package.canceled, package.cancellation) = (Some(true), Some(Box::new(cancellation)));
             return Ok(());
         }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    CreativeAction, CreativeAssignment, CreativeId, PackageId,
-    SyncCreativesRequestAssignmentOperation as Operation, SyncCreativesSuccessCreative as Synced,
-};
+use adcp_a2a_runtime::types::{CreativeAssignment, CreativeId, PackageId};
+use chrono::Utc;
+use tasks::sync_creatives::{AssignmentOperation, SuccessCreative};
 
 use super::Creative;
 use crate::books::Books;
@@ -24,10 +23,8 @@ struct Change<'a> {
 }
 
 fn changes(request: &SyncCreativesRequest) -> Vec<Change<'_>> {
-    let assignment = |id: &CreativeId, weight, placement_ids: &Option<Vec<String>>| {
-        let mut assignment = CreativeAssignment::new(id);
-        (assignment.weight, assignment.placement_ids) = (weight, placement_ids.clone());
-        Some(assignment)
+    let assignment = |creative_id: &CreativeId, weight: Option<f64>, ids: &Option<Vec<String>>| {
+        Some(adcp!(CreativeAssignment { creative_id, weight?, placement_ids?: ids.clone() }))
     };
     let mut changes = Vec::new();
     for (index, it) in request.assignments.iter().flatten().enumerate() {
@@ -41,17 +38,17 @@ fn changes(request: &SyncCreativesRequest) -> Vec<Change<'_>> {
     }
     for (index, operation) in request.assignment_operations.iter().flatten().enumerate() {
         let (package_id, removed, added) = match operation {
-            Operation::Assign(it) => (
+            AssignmentOperation::Assign(it) => (
                 &it.package_id,
                 &it.creative_id,
                 assignment(&it.creative_id, it.weight, &it.placement_ids),
             ),
-            Operation::Replace(it) => (
+            AssignmentOperation::Replace(it) => (
                 &it.package_id,
                 &it.replaces_creative_id,
                 assignment(&it.creative_id, it.weight, &it.placement_ids),
             ),
-            Operation::Unassign(it) => (&it.package_id, &it.creative_id, None),
+            AssignmentOperation::Unassign(it) => (&it.package_id, &it.creative_id, None),
             _ => continue,
         };
         changes.push(Change {
@@ -85,10 +82,8 @@ impl Change<'_> {
     }
 
     fn apply(&self, buy: &mut MediaBuy) -> Result<(), AdcpError> {
-        if buy.has_ended() {
-            let message = format!("the media buy is {}", buy.status());
-            return Err(self.refusal(ErrorCode::InvalidState, "package_id", message));
-        }
+        let is_open = buy.life.check_open(Utc::now());
+        is_open.map_err(|error| error.with_field(format!("{}package_id", self.place)))?;
         let line = buy
             .lines
             .iter_mut()
@@ -110,7 +105,7 @@ impl Change<'_> {
 pub(super) async fn apply(
     books: &Books<'_>,
     request: &SyncCreativesRequest,
-    results: &mut Vec<Synced>,
+    results: &mut Vec<SuccessCreative>,
 ) -> Result<(), AdcpError> {
     let changes = changes(request);
     check_at_most(
@@ -138,7 +133,8 @@ pub(super) async fn apply(
             .try_for_each(|change| change.apply(&mut buy))?;
         buy.check_size("assignments")?;
         if request.dry_run != Some(true) {
-            buy.save(books, "updated_packages").await?;
+            // AdCP gives a buy no new revision for what `sync_creatives` does to it.
+            buy.store(books).await?;
         }
     }
 
@@ -157,7 +153,10 @@ pub(super) async fn apply(
             ));
         }
         let number = *numbers.entry(id.clone()).or_insert_with(|| {
-            results.push(Synced::new(id, CreativeAction::Unchanged));
+            results.push(adcp!(tasks::sync_creatives::SuccessCreative {
+                creative_id: id,
+                action: "unchanged"
+            }));
             results.len() - 1
         });
         if change.added.is_some() {

@@ -4,9 +4,7 @@ use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
 use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    CreativeFilters, ListCreativesResponseCreative as Listed, ListCreativesResponseQuerySummary,
-};
+use adcp_a2a_runtime::types::CreativeFilters;
 
 use super::{Creative, instant};
 use crate::Seller;
@@ -51,13 +49,18 @@ pub(crate) async fn list_creatives(
     let (creatives, pagination) = books
         .counted_page::<Creative>(&wanted, request.pagination.as_deref())
         .await?;
-    let total = pagination.total_count.unwrap_or_default();
-    let summary = ListCreativesResponseQuerySummary::new(total, creatives.len() as u64);
     let listed = creatives
         .into_iter()
         .map(Creative::into_listed)
         .collect::<Result<Vec<_>, _>>()?;
-    Ok(ListCreativesResponse::new(summary, pagination, listed))
+    Ok(adcp!(ListCreativesResponse {
+        query_summary: {
+            total_matching: pagination.total_count.unwrap_or_default(),
+            returned: listed.len() as u64,
+        },
+        pagination,
+        creatives: listed,
+    }))
 }
 
 fn conditions(filters: &CreativeFilters) -> Result<Conditions, AdcpError> {
@@ -138,20 +141,19 @@ fn conditions(filters: &CreativeFilters) -> Result<Conditions, AdcpError> {
 }
 
 impl Creative {
-    fn into_listed(self) -> Result<Listed, AdcpError> {
+    fn into_listed(self) -> Result<tasks::list_creatives::Creative, AdcpError> {
         let content = self.content;
-        let mut listed = Listed::new(
-            content.creative_id,
-            content.name,
-            self.status,
-            self.created_at,
-            self.updated_at,
-        )
-        .with_assets(convert(&content.assets)?);
-        listed.format_id = content.format_id;
-        listed.format_kind = content.format_kind;
-        listed.format_option_ref = content.format_option_ref;
-        listed.tags = content.tags;
-        Ok(listed)
+        let listed = adcp!(tasks::list_creatives::Creative {
+            creative_id: content.creative_id,
+            name: content.name,
+            status: self.status,
+            created_date: self.created_at,
+            updated_date: self.updated_at,
+            format_id?: content.format_id,
+            format_kind?: content.format_kind,
+            format_option_ref?: content.format_option_ref,
+            tags?: content.tags,
+        });
+        Ok(listed.with_assets(convert(&content.assets)?))
     }
 }

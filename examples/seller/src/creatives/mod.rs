@@ -8,11 +8,9 @@ use std::collections::{HashMap, HashSet};
 use adcp_a2a_kit::refusals::{invalid, refuse_unsupported};
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{
-    CreativeAction, CreativeStatus, SyncCreativesRequestCreative as Content, SyncCreativesSuccess,
-    SyncCreativesSuccessCreative as Synced, Timestamp,
-};
+use adcp_a2a_runtime::types::{CreativeAction, CreativeStatus, Timestamp};
 use serde::{Deserialize, Serialize};
+use tasks::sync_creatives::RequestCreative;
 
 use crate::books::{Books, Conditions, Record, digest, text};
 use crate::{Seller, accounts};
@@ -23,7 +21,7 @@ pub(crate) const LOCK: &str = "creatives";
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Creative {
     account_id: String,
-    content: Content,
+    content: RequestCreative,
     pub(crate) status: CreativeStatus,
     pub(crate) rejection_reason: Option<String>,
     created_at: Timestamp,
@@ -74,7 +72,7 @@ fn instant(time: &Timestamp) -> SqlValue {
 }
 
 impl Creative {
-    pub(crate) fn new(account_id: &str, content: Content) -> Self {
+    pub(crate) fn new(account_id: &str, content: RequestCreative) -> Self {
         Self {
             account_id: account_id.to_owned(),
             content,
@@ -178,7 +176,11 @@ pub(crate) async fn sync_creatives(
         if is_real && action != CreativeAction::Unchanged {
             library.put(&creative).await?;
         }
-        results.push(Synced::new(id, action).with_status(creative.status));
+        results.push(adcp!(tasks::sync_creatives::SuccessCreative {
+            creative_id: id,
+            action,
+            status: creative.status
+        }));
     }
     if request.delete_missing == Some(true) {
         let mut live =
@@ -190,13 +192,17 @@ pub(crate) async fn sync_creatives(
                 if is_real {
                     library.put(&creative).await?;
                 }
-                results.push(Synced::new(creative.id(), CreativeAction::Deleted));
+                results.push(adcp!(tasks::sync_creatives::SuccessCreative {
+                    creative_id: creative.id(),
+                    action: "deleted"
+                }));
             }
         }
     }
     assignments::apply(&books, &request, &mut results).await?;
 
-    let mut response = SyncCreativesSuccess::new(results);
-    response.dry_run = request.dry_run;
-    Ok(response.into())
+    Ok(
+        adcp!(tasks::sync_creatives::Success { creatives: results, dry_run?: request.dry_run })
+            .into(),
+    )
 }

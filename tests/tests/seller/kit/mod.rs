@@ -1,8 +1,11 @@
 //! The kit's rules, called as plain functions.
 
+mod actions;
 mod catalog;
 mod filters;
 mod formats;
+mod lifecycle;
+mod money;
 mod paging;
 
 use adcp_a2a_kit::catalog::Catalog;
