@@ -1,7 +1,9 @@
 //! Reading JSON that has passed its schema. AdCP gives one idea several types, such as the filters
 //! of `get_products` and of `list_products`, and as JSON they share one piece of code.
 
+use adcp_a2a_runtime::AdcpError;
 use adcp_a2a_runtime::types::Payload;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// `null` for a value that is absent.
@@ -40,4 +42,9 @@ pub(crate) fn into_map(value: Value) -> Map<String, Value> {
         Value::Object(members) => members,
         _ => Map::new(),
     }
+}
+
+/// A part of an answer that the kit has put together.
+pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, AdcpError> {
+    serde_json::from_value(value).map_err(AdcpError::internal)
 }

@@ -8,5 +8,6 @@ mod json;
 pub mod lifecycle;
 pub mod money;
 pub mod paging;
+pub mod proposals;
 pub mod refusals;
 pub mod targeting;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use adcp_a2a_runtime::types::{
     GetProductsRequest, GetProductsRequestBuyingMode, GetProductsResponse,
     GetProductsResponseCacheScope, ListProductsRequest, ListProductsResponse,
-    ListProductsResponseCacheScope, ListProductsResponseOutcome, Product,
+    ListProductsResponseCacheScope, ListProductsResponseOutcome, Product, RequestProposalsRequest,
 };
 use adcp_a2a_runtime::{AdcpError, Release};
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ use super::facts::fact;
 use super::fields::{Fields, REQUIRED};
 use super::filter::Filter;
 use super::refine::Refined;
+use super::stock::Stock;
 use super::{Brief, Catalog, Offer, legacy};
 use crate::paging::{self, PAGE_BYTES};
 use crate::refusals::refuse_unsupported;
@@ -96,11 +97,7 @@ impl Catalog {
         );
         let (mut products, mut advisories) = (Vec::new(), Vec::new());
         for offer in shown {
-            let mut product = Arc::unwrap_or_clone(offer.product(&stock.decoded)?);
-            let mut prices = offer.prices.iter();
-            product
-                .pricing_options
-                .retain(|_| prices.next().is_some_and(|it| filter.admits_price(it)));
+            let mut product = priced(offer, &stock, &filter)?;
             let place = format!("products[{}].", products.len());
             advisories.extend(formats::project(&mut product, release, &place));
             products.push(match &fields {
@@ -115,6 +112,34 @@ impl Catalog {
                 Some(offers.iter().filter(|it| it.can_be_shown(release)).count() as u64);
         }
         Ok(response.with_products(products).with_pagination(pagination))
+    }
+
+    /// The best `count` products for a `request_proposals`, with the prices that its criteria admit.
+    ///
+    /// # Errors
+    ///
+    /// The criteria can't be applied.
+    pub fn shortlist(
+        &self,
+        request: &RequestProposalsRequest,
+        count: usize,
+        rank: impl FnOnce(&Brief, &mut Vec<&Offer>),
+    ) -> Result<Vec<Product>, AdcpError> {
+        let (stock, criteria) = (self.stock(), json::of(request.criteria.as_deref()));
+        let has = |member| (member, !criteria[member].is_null());
+        refuse_unsupported("criteria.", &[has("catalog"), has("outcome_target")])?;
+        let filter = Filter::read(&criteria, "criteria.", "offer_filters")?;
+        let mut offers = filter.select(stock.iter(), &self.features);
+        rank(&Brief::new(request.brief.clone()), &mut offers);
+        offers
+            .iter()
+            .take(count)
+            .map(|offer| {
+                let mut product = priced(offer, &stock, &filter)?;
+                formats::project(&mut product, Release::LATEST, "");
+                Ok(product)
+            })
+            .collect()
     }
 
     /// Answers `list_products`.
@@ -173,6 +198,15 @@ impl Catalog {
             .with_outcome(ListProductsResponseOutcome::Listed)
             .with_products(listings))
     }
+}
+
+fn priced(offer: &Offer, stock: &Stock, filter: &Filter) -> Result<Product, AdcpError> {
+    let mut product = Arc::unwrap_or_clone(offer.product(&stock.decoded)?);
+    let mut admitted = offer.prices.iter().map(|it| filter.admits_price(it));
+    product
+        .pricing_options
+        .retain(|_| admitted.next() == Some(true));
+    Ok(product)
 }
 
 /// The members of a request that select products, without its `context`, which may be large.

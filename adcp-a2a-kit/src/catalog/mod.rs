@@ -6,6 +6,7 @@ mod fields;
 mod filter;
 mod legacy;
 mod load;
+mod named_formats;
 mod offer;
 mod refine;
 mod stock;

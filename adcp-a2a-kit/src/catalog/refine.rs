@@ -10,7 +10,7 @@ use chrono::Utc;
 use serde_json::json;
 
 use super::stock::Stock;
-use crate::json::text;
+use crate::json::{text, typed};
 use crate::refusals::{check_at_most, refusal};
 
 const MOST_REFINEMENTS: usize = 1000;
@@ -62,8 +62,7 @@ impl Refined {
                     ));
                 }
             }
-            let applied = serde_json::from_value(applied).map_err(AdcpError::internal)?;
-            refined.applied.push(applied);
+            refined.applied.push(typed(applied)?);
         }
         Ok(refined)
     }

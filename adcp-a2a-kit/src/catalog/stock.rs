@@ -14,6 +14,8 @@ pub(super) struct Stock {
     pub(super) offers: Vec<Arc<Offer>>,
     /// The weight of the offers that are kept decoded.
     pub(super) decoded: AtomicUsize,
+    /// The answer to `list_creative_formats`, once it has been asked for.
+    pub(super) named_formats: OnceLock<Vec<serde_json::Value>>,
     numbers: HashMap<Arc<str>, usize>,
     /// Sorted.
     expiries: Vec<DateTime<Utc>>,
@@ -32,6 +34,7 @@ impl Stock {
                 .collect(),
             offers,
             decoded: AtomicUsize::new(0),
+            named_formats: OnceLock::new(),
             expiries,
             digest: OnceLock::new(),
         }

@@ -6,7 +6,7 @@ use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand,
+    Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand, BrandKey, Payload,
 };
 use adcp_a2a_runtime::{Recovery, SqlValue};
 use tasks::sync_accounts::{Action, RequestAccount, Status, SuccessAccount};
@@ -115,6 +115,16 @@ fn open(owner: &str, key: &AccountReferenceBrand) -> Account {
 pub(crate) fn named(cx: &Context<Seller>) -> Result<&Account, AdcpError> {
     let account = cx.account().and_then(ResolvedAccount::attribute);
     account.ok_or_else(|| refusal(ErrorCode::AccountRequired, "account", "name an account"))
+}
+
+/// The brand that a request names, or else that of its account.
+pub(crate) fn brand(
+    cx: &Context<Seller>,
+    given: Option<&impl Payload>,
+) -> Result<BrandKey, AdcpError> {
+    let own = named(cx).ok().and_then(|account| account.brand.as_deref());
+    let brand = given.map(convert).or_else(|| own.map(convert));
+    brand.unwrap_or_else(|| Err(refusal(ErrorCode::BrandRequired, "brand", "name the brand")))
 }
 
 /// The `sandbox` of a response, by which a buyer knows that no money has moved.

@@ -2,11 +2,14 @@
 
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::MediaBuyFeatures;
-use tasks::get_adcp_capabilities::SupportedOptimizationMetric::{self, Clicks, ViewedSeconds};
+use tasks::get_adcp_capabilities::SupportedOptimizationMetric;
 
-use crate::{Seller, audiences};
+use crate::{Seller, audiences, proposals};
 
-pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [Clicks, ViewedSeconds];
+pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [
+    SupportedOptimizationMetric::Clicks,
+    SupportedOptimizationMetric::ViewedSeconds,
+];
 
 /// The official TypeScript client looks for these two here, where older releases had them.
 pub(crate) fn features() -> MediaBuyFeatures {
@@ -25,7 +28,12 @@ pub(crate) async fn get_adcp_capabilities(
         media_buy: {
             features: features(),
             buying_modes: ["brief", "wholesale", "refine"],
-            lifecycle_tools: ["list_products", "buy_products", "control_media_buy"],
+            lifecycle_tools: [
+                "list_products", "buy_products", "control_media_buy",
+                "request_proposals", "refine_proposals", "decline_proposals", "accept_proposal",
+            ],
+            supports_proposals: true,
+            proposal_refinement: proposals::supported(),
             creative_approval_mode: "auto_approve",
             measurement_terms_acceptance: true,
             propagation_surfaces: ["out_of_band"],

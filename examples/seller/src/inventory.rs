@@ -1,6 +1,8 @@
-//! The catalog that is on sale when no file is given.
+//! The catalog that is on sale when no file is given, and how any catalog is ranked for a brief.
 
-use adcp_a2a_kit::catalog::{Catalog, CatalogError};
+use std::cmp::Reverse;
+
+use adcp_a2a_kit::catalog::{Brief, Catalog, CatalogError, Offer};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::DeliveryType::{self, Guaranteed, NonGuaranteed};
 use adcp_a2a_runtime::types::MediaChannel::{self, Ctv, Display, Olv};
@@ -128,4 +130,22 @@ fn auction(floor_price: f64, p50: f64, p75: f64) -> CpmPricingOption {
         price_guidance: { p50, p75 },
         min_spend_per_package: 100,
     })
+}
+
+/// Offers that share words with the brief lead, by the kind of delivery wanted and then by how
+/// many. Unless a guarantee is asked for, that kind is the one that needs no approval.
+pub(crate) fn rank(brief: &Brief, preferred: Option<DeliveryType>, offers: &mut [&Offer]) {
+    let text = brief.text().to_lowercase();
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric());
+    let asks_for_guarantee =
+        words.any(|word| word == "guaranteed") && !text.contains("non-guaranteed");
+    let wanted = preferred.unwrap_or(if asks_for_guarantee {
+        Guaranteed
+    } else {
+        NonGuaranteed
+    });
+    offers.sort_by_cached_key(|offer| {
+        let score = offer.shared_words(brief);
+        (score == 0, offer.delivery_type() != wanted, Reverse(score))
+    });
 }

@@ -12,8 +12,10 @@ mod capabilities;
 mod creatives;
 mod delivery;
 mod events;
+mod feedback;
 mod inventory;
 mod products;
+mod proposals;
 mod sandbox;
 
 use std::time::Duration;
@@ -31,12 +33,18 @@ pub use inventory::built_in_catalog;
         capabilities::get_adcp_capabilities,
         products::get_products,
         products::list_products,
+        products::list_creative_formats,
+        proposals::request_proposals,
+        proposals::refine_proposals,
+        proposals::decline_proposals,
+        buys::accept::accept_proposal,
         buys::create::create_media_buy,
         buys::purchase::buy_products,
         buys::update::update_media_buy,
         buys::update::control_media_buy,
         buys::report::get_media_buys,
         delivery::get_media_buy_delivery,
+        feedback::provide_performance_feedback,
         accounts::sync_accounts,
         accounts::list_accounts,
         accounts::sync_governance,
@@ -70,7 +78,9 @@ impl Seller {
         let is_sandbox = self.sandbox.is_some();
         let server = Server::new(self)
             .migrations("seller", books::MIGRATIONS)
+            .migrations("adcp-a2a-kit", adcp_a2a_kit::proposals::MIGRATIONS)
             .accounts(accounts::resolve)
+            .job::<buys::accept::ApproveAcceptance>()
             .job::<buys::create::ApproveBuy>()
             .job::<buys::purchase::ApprovePurchase>()
             .webhooks(Webhooks::new())

@@ -1,18 +1,16 @@
-//! Finding inventory. The kit's catalog answers; the ranking is this seller's own.
+//! Finding inventory. The kit's catalog answers.
 
-use std::cmp::Reverse;
-
-use adcp_a2a_kit::catalog::{Brief, Offer};
+use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{DeliveryType, GetProductsWorking};
+use adcp_a2a_runtime::types::GetProductsWorking;
 
-use crate::Seller;
+use crate::{Seller, inventory, proposals};
 
 /// Ranks the inventory by a brief, refines an earlier answer, or lists all of it wholesale.
 #[adcp_skill(transactional, tags("video", "display", "ctv"))]
 pub(crate) async fn get_products(
     cx: Context<Seller>,
-    request: GetProductsRequest,
+    mut request: GetProductsRequest,
 ) -> Result<GetProductsResponse, AdcpError> {
     if request.brief.is_some() {
         cx.progress(adcp!(GetProductsWorking {
@@ -20,29 +18,17 @@ pub(crate) async fn get_products(
             percentage: 50
         }));
     }
+    let (catalog, desk) = (cx.catalog_for(cx.caller()), Desk::of(&cx));
+    let refinements = desk.take_refinements(&mut request).await?;
     let preferred = request.preferred_delivery_types.iter().flatten().next();
-    cx.catalog_for(cx.caller())
-        .get_products(&request, cx.release(), |brief, offers| {
-            rank(brief, preferred.copied(), offers)
-        })
-}
-
-/// Offers that share words with the brief lead, by the kind of delivery wanted and then by how
-/// many. Unless a guarantee is asked for, that kind is the one that needs no approval.
-pub(crate) fn rank(brief: &Brief, preferred: Option<DeliveryType>, offers: &mut [&Offer]) {
-    let text = brief.text().to_lowercase();
-    let mut words = text.split(|letter: char| !letter.is_alphanumeric());
-    let asks_for_guarantee =
-        words.any(|word| word == "guaranteed") && !text.contains("non-guaranteed");
-    let wanted = preferred.unwrap_or(if asks_for_guarantee {
-        DeliveryType::Guaranteed
-    } else {
-        DeliveryType::NonGuaranteed
-    });
-    offers.sort_by_cached_key(|offer| {
-        let score = offer.shared_words(brief);
-        (score == 0, offer.delivery_type() != wanted, Reverse(score))
-    });
+    let mut response = catalog.get_products(&request, cx.release(), |brief, offers| {
+        inventory::rank(brief, preferred.copied(), offers)
+    })?;
+    refinements.add_to(&mut response)?;
+    let found = response.products.as_deref().unwrap_or_default();
+    let plans = proposals::for_brief(&cx, &request, found).await?;
+    desk.add_drafts(plans, &mut response).await?;
+    Ok(response)
 }
 
 /// Lists the published offers, with the feed version that `buy_products` asks for.
@@ -52,4 +38,13 @@ pub(crate) async fn list_products(
     request: ListProductsRequest,
 ) -> Result<ListProductsResponse, AdcpError> {
     cx.catalog_for(cx.caller()).list_products(&request)
+}
+
+/// Lists the named formats of the products, for buyers that don't read `format_options`.
+#[adcp_skill]
+pub(crate) async fn list_creative_formats(
+    cx: Context<Seller>,
+    request: ListCreativeFormatsRequest,
+) -> Result<ListCreativeFormatsResponse, AdcpError> {
+    cx.catalog_for(cx.caller()).list_creative_formats(&request)
 }

@@ -6,15 +6,16 @@ use std::sync::{PoisonError, RwLock};
 
 use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_kit::lifecycle::Life;
+use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     Account, AccountStatus, BillingParty, BrandReference, CanonicalFormatKind, CreativeStatus,
-    MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, Timestamp,
+    MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, SimulationSuccess, Timestamp,
 };
 use chrono::{TimeDelta, Utc};
-use tasks::comply_test_controller::Params;
+use tasks::comply_test_controller::{Operation, Params};
 
 use crate::books::Books;
 use crate::buys::{Line, MediaBuy};
@@ -49,6 +50,7 @@ pub(crate) fn controller() -> TestController<Seller> {
         .force_media_buy_status(force_media_buy_status)
         .simulate_delivery(simulate_delivery)
         .simulate_budget_spend(simulate_budget_spend)
+        .scenario("compact_product_lifecycle_probe", probe_proposals)
 }
 
 /// The controller may be called without naming an account.
@@ -227,4 +229,29 @@ async fn simulate_budget_spend(
         },
     );
     books.put(&delivery).await
+}
+
+/// Confirms that a product is on sale, which is all that a proposal needs, or ends a hold.
+async fn probe_proposals(
+    cx: Context<Seller>,
+    params: Params,
+) -> Result<ComplyTestControllerResponse, AdcpError> {
+    let simulated = match (params.operation, params.product_id, params.proposal_id) {
+        (Some(Operation::Prepare), Some(id), _) => {
+            cx.catalog_for(cx.caller())
+                .on_sale(id.as_str(), "params.product_id")?;
+            adcp!(SimulationSuccess { simulated: { prepared: true, product_id: id.as_str() } })
+        }
+        (Some(Operation::ExpireProposal), _, Some(id)) => {
+            Desk::of(&cx).expire(id.as_str()).await?;
+            adcp!(SimulationSuccess { simulated: { expiry_processed: true, proposal_id: id.as_str(), target_time: Timestamp::now().as_str() } })
+        }
+        _ => {
+            return Err(invalid(
+                "params.operation",
+                "prepare a product_id, or expire a proposal_id",
+            ));
+        }
+    };
+    Ok(simulated.into())
 }

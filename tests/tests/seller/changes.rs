@@ -264,3 +264,26 @@ async fn a_buy_that_is_ordered_paused_is_listed_as_paused_once_it_could_run() {
         None
     );
 }
+
+#[tokio::test]
+async fn feedback_is_kept_for_a_package_of_the_callers() {
+    let shop = Shop::open(&[]);
+    let buy = shop.buy(&[100.0]).await;
+    let send = |package_id: &Value| {
+        let period = json!({"start": "2030-01-01T00:00:00Z", "end": END});
+        shop.ask("provide_performance_feedback", json!({"media_buy_id": buy["media_buy_id"], "package_id": package_id, "performance_index": 1.25, "measurement_period": period}))
+    };
+    assert_refused(
+        &send(&json!("absent")).await,
+        "PACKAGE_NOT_FOUND",
+        "package_id",
+    );
+    let id = send(&buy["packages"][0]["package_id"]).await["feedback_id"].take();
+    let database =
+        rusqlite::Connection::open(shop.process.directory.path().join("seller.db")).unwrap();
+    let query = "SELECT body ->> '$.assertion.performance_index' FROM feedback WHERE id = ?";
+    assert_eq!(
+        database.query_row(query, [id.as_str()], |row| row.get(0)),
+        Ok(1.25)
+    );
+}

@@ -167,10 +167,13 @@ async fn a_campaign_runs_on_postgres() {
         .await
         .unwrap();
     let separator = if server.contains('?') { '&' } else { '?' };
-    let shop = Shop::open(&["--database", &format!("{server}{separator}dbname={name}")]);
+    let url = format!("{server}{separator}dbname={name}");
+    let shop = Shop::open(&["--database", &url]);
 
     run_a_campaign(&shop, "3.2").await;
     crate::changes::one_of_two_changes_to_a_revision_wins(&shop).await;
+    crate::proposals::two_replicas_accept_once(&shop, &Shop::open(&["--database", &url])).await;
+    crate::proposals::old_drafts_are_forgotten(&shop).await;
     crate::library::awkward_ids_stay_text_or_are_refused(&shop).await;
     crate::workload::each_filter_selects_its_creatives(&shop).await;
 

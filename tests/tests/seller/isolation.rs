@@ -18,6 +18,7 @@ struct Ids {
     audience: String,
     source: String,
     product: String,
+    proposal: String,
     task: String,
     key: String,
     a2a_task: String,
@@ -35,6 +36,7 @@ impl Ids {
             audience: key(),
             source: key(),
             product: key(),
+            proposal: key(),
             task: key(),
             key: key(),
             a2a_task: key(),
@@ -86,6 +88,7 @@ impl Ids {
                 )
                 .await["task_id"],
         );
+        ids.proposal = text(&crate::proposals::held(shop, DISPLAY).await["proposal_id"]);
         // It waits for input, so every method has something to do to it.
         let held = shop
             .acme
@@ -116,6 +119,7 @@ impl Ids {
             audience,
             source,
             product,
+            proposal,
             task,
             key,
             a2a_task,
@@ -130,6 +134,7 @@ impl Ids {
             audience,
             source,
             product,
+            proposal,
             task,
             key,
             a2a_task,
@@ -234,6 +239,30 @@ impl Ids {
             (
                 "control_media_buy",
                 json!({"media_buy_id": self.buy, "revision": 1, "paused": true}),
+            ),
+            (
+                "list_creative_formats",
+                json!({"name_search": self.product}),
+            ),
+            (
+                "request_proposals",
+                json!({"account": null, "brand": {"domain": "acme.example"}, "brief": "Any", "criteria": {"product_ids": [self.product]}}),
+            ),
+            (
+                "refine_proposals",
+                json!({"account": null, "refinements": [{"proposal_id": self.proposal, "action": "revise", "ask": "Less"}]}),
+            ),
+            (
+                "decline_proposals",
+                json!({"account": null, "declines": [{"proposal_id": self.proposal, "reason": "inventory_fit"}]}),
+            ),
+            (
+                "accept_proposal",
+                json!({"proposal_id": self.proposal, "proposal_terms_digest": format!("sha256:{}", "a".repeat(43))}),
+            ),
+            (
+                "provide_performance_feedback",
+                json!({"media_buy_id": self.buy, "performance_index": 1, "measurement_period": {"start": END, "end": END}}),
             ),
             ("get_media_buys", buys.clone()),
             (
@@ -350,9 +379,10 @@ impl Ids {
             json!({"account_id": self.account}),
         ] {
             for (skill, input) in self.skills(&feed_version) {
-                let answer = caller
-                    .send(skill, with(keyed(json!({"account": account})), input))
-                    .await;
+                let mut input = with(keyed(json!({"account": account})), input);
+                // A few tasks take no account.
+                input.as_object_mut().unwrap().retain(|_, it| !it.is_null());
+                let answer = caller.send(skill, input).await;
                 // A request that never reached its skill would prove nothing.
                 let is_malformed = !data(&answer)["adcp_error"]["issues"].is_null();
                 assert!(

@@ -13,6 +13,7 @@ mod kit;
 mod library;
 mod orders;
 mod products;
+mod proposals;
 mod shop;
 mod storyboards;
 mod upgrade;

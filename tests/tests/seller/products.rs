@@ -210,3 +210,28 @@ async fn an_earlier_release_pages_through_the_products_that_it_can_express() {
     assert_eq!(each(&found["products"], "product_id"), json!(["a"]));
     assert_eq!(found["pagination"]["total_count"], 2);
 }
+
+#[tokio::test]
+async fn named_formats_are_derived_from_the_products() {
+    let shop = Shop::open(&[]);
+    let (video, display) = ("video_standard_30s", "display_300x250_image");
+    for (request, names) in [
+        (json!({"adcp_version": "3.0"}), json!([video, display])),
+        (json!({"asset_types": ["image"]}), json!([display])),
+        (json!({"name_search": "VIDEO"}), json!([video])),
+        (json!({"max_width": 299}), json!([])),
+        (json!({"min_height": 250}), json!([display])),
+    ] {
+        let found = shop.acme.call("list_creative_formats", request).await;
+        assert_eq!(each(&found["formats"], "name"), names, "{found}");
+    }
+    let page = |pagination: Value| {
+        shop.acme
+            .call("list_creative_formats", json!({"pagination": pagination}))
+    };
+    let cursor = page(json!({"max_results": 1})).await["pagination"]["cursor"].take();
+    assert_eq!(
+        each(&page(json!({"cursor": cursor})).await["formats"], "name"),
+        json!([display])
+    );
+}

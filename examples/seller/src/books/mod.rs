@@ -25,6 +25,7 @@ use crate::Seller;
 pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("1-records.sql"),
     include_str!("2-columns-and-members.sql"),
+    include_str!("3-feedback.sql"),
 ];
 
 /// PostgreSQL can't index much longer keys.

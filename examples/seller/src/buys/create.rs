@@ -1,6 +1,7 @@
 //! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
 
 use adcp_a2a_kit::lifecycle::{Life, check_may_spend};
+use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{Account, BudgetAllocation, Timestamp};
@@ -45,13 +46,6 @@ async fn draft(
     cx: &Context<Seller>,
     request: CreateMediaBuyRequest,
 ) -> Result<MediaBuy, AdcpError> {
-    if request.proposal_id.is_some() {
-        return Err(refusal(
-            ErrorCode::ProposalNotFound,
-            "proposal_id",
-            "this seller makes no proposals; buy packages",
-        ));
-    }
     refuse_unsupported(
         "",
         &[
@@ -69,14 +63,19 @@ async fn draft(
             ("artifact_webhook", request.artifact_webhook.is_some()),
         ],
     )?;
-    let paused = request.paused == Some(true);
-    let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;
-    let mut buy = MediaBuy::begin(cx, MediaBuy::new_id(), life)?;
-    let packages = request
-        .packages
-        .ok_or_else(|| invalid("packages", "a media buy needs packages"))?;
+    let (id, paused) = (MediaBuy::new_id(), request.paused == Some(true));
+    let mut buy = if request.proposal_id.is_some() {
+        refuse_unsupported("", &[("packages", request.packages.is_some())])?;
+        let accepted = Desk::of(cx).execute(&request, &id).await?;
+        MediaBuy::agreed(cx, id, accepted, paused).await?
+    } else if request.packages.is_some() {
+        let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;
+        MediaBuy::begin(cx, id, life)?
+    } else {
+        return Err(invalid("packages", "a media buy needs packages"));
+    };
     let catalog = cx.catalog_for(cx.caller());
-    for (index, package) in packages.into_iter().enumerate() {
+    for (index, package) in request.packages.into_iter().flatten().enumerate() {
         buy.add_package(cx, &catalog, package, &format!("packages[{index}]."))
             .await?;
     }

@@ -1,9 +1,10 @@
 //! Media buys: what is kept of one, and how its status follows from that.
 
+pub(crate) mod accept;
 pub(crate) mod create;
 mod order;
 pub(crate) mod purchase;
-mod references;
+pub(crate) mod references;
 pub(crate) mod report;
 mod terms;
 pub(crate) mod update;
@@ -29,7 +30,9 @@ use crate::books::{Books, Conditions, Record, text};
 use crate::creatives::Review;
 
 /// A buy above this, in its own currency, needs a signed insertion order.
-const APPROVAL_LIMIT: f64 = 1_000_000.0;
+pub(crate) const APPROVAL_LIMIT: f64 = 1_000_000.0;
+/// Below this, a budget is exact to the cent.
+pub(crate) const LARGEST_BUDGET: f64 = 1e12;
 /// A buy is read and written whole, so it may not grow without end.
 const LARGEST_BUY: usize = 4 << 20;
 const MOST_CREATIVES_A_PACKAGE: usize = 1000;
@@ -311,4 +314,14 @@ pub(crate) fn not_found(field: impl Into<String>) -> AdcpError {
         field,
         "there is no such media buy",
     )
+}
+
+pub(crate) fn least_budget(price: &PricingOption) -> f64 {
+    let flat = price
+        .as_flat_rate()
+        .and_then(|it| it.fixed_price.or(it.floor_price));
+    [price.min_spend_per_package(), flat]
+        .into_iter()
+        .flatten()
+        .fold(0.01, f64::max)
 }

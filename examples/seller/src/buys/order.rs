@@ -12,12 +12,10 @@ use chrono::Utc;
 use uuid::Uuid;
 
 use super::references::check_references;
-use super::{Line, MediaBuy, terms};
+use super::{LARGEST_BUDGET, Line, MediaBuy, least_budget, terms};
 use crate::books::Books;
 use crate::{Seller, accounts};
 
-/// Below this, sums of budgets are exact to the cent.
-const LARGEST_BUDGET: f64 = 1e12;
 const MOST_PACKAGES: usize = 1000;
 
 impl MediaBuy {
@@ -152,14 +150,7 @@ impl MediaBuy {
     /// Checks a package's money and dates, when it is bought and whenever it is changed.
     pub(super) fn check_line(&self, line: &Line, place: &str) -> Result<(), AdcpError> {
         let (package, currency) = (&line.package, &self.currency);
-        let flat_price = line
-            .price
-            .as_flat_rate()
-            .and_then(|flat| flat.fixed_price.or(flat.floor_price));
-        let least = [line.price.min_spend_per_package(), flat_price]
-            .into_iter()
-            .flatten()
-            .fold(0.01, f64::max);
+        let least = least_budget(&line.price);
         match package.budget {
             None => {
                 return Err(invalid(

@@ -5,8 +5,7 @@ use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::{convert, terms_digest};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    BrandKey, CanonicalBudgetAllocation, CanonicalProposal, CommercialTerms, ProductPurchase,
-    Timestamp,
+    CanonicalBudgetAllocation, CanonicalProposal, CommercialTerms, ProductPurchase, Timestamp,
 };
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
@@ -74,13 +73,8 @@ pub(crate) async fn buy_products(
             .with_suggestion("use create_media_buy with io_acceptance"));
     }
 
-    let brand: BrandKey = match (request.brand, &accounts::named(&cx)?.brand) {
-        (Some(brand), _) => *brand,
-        (None, Some(brand)) => convert(&**brand)?,
-        (None, None) => return Err(refusal(ErrorCode::BrandRequired, "brand", "name the brand")),
-    };
     let terms = adcp!(CommercialTerms {
-        brand,
+        brand: accounts::brand(&cx, request.brand.as_deref())?,
         purchases,
         start_time: request.start_time,
         end_time: request.end_time,
@@ -138,13 +132,11 @@ async fn commit(
         media_buy_id: &buy.id,
         accepted_at: buy.confirmed_at.clone(),
     });
-    buy.accepted_proposal = Some(proposal.clone());
-    buy.save(&Books::of(cx), "created").await?;
-    Ok(buy.commitment(proposal).into())
+    Ok(buy.commit(cx, proposal, "created").await?.into())
 }
 
 impl MediaBuy {
-    fn purchase_of(&self, line: &Line) -> Result<ProductPurchase, AdcpError> {
+    pub(super) fn purchase_of(&self, line: &Line) -> Result<ProductPurchase, AdcpError> {
         let mut purchase: ProductPurchase = convert(&line.package)?;
         purchase.pricing = Some(Box::new(convert(&line.price)?));
         purchase
@@ -156,8 +148,15 @@ impl MediaBuy {
         Ok(purchase)
     }
 
-    /// The purchases of the proposal are the buy's packages that aren't canceled, in order.
-    fn commitment(&self, proposal: CanonicalProposal) -> tasks::buy_products::Committed {
+    /// Stores the buy under a proposal whose purchases are its live packages, in order.
+    pub(super) async fn commit(
+        &mut self,
+        cx: &Context<Seller>,
+        proposal: CanonicalProposal,
+        action: &str,
+    ) -> Result<tasks::buy_products::Committed, AdcpError> {
+        self.accepted_proposal = Some(proposal.clone());
+        self.save(&Books::of(cx), action).await?;
         let purchases = proposal
             .commercial_terms
             .purchases
@@ -172,7 +171,7 @@ impl MediaBuy {
                     package_id: &line.package.package_id
                 })
             });
-        adcp!(tasks::buy_products::Committed {
+        Ok(adcp!(tasks::buy_products::Committed {
             media_buy_id: &self.id,
             media_buy_status: self.status(),
             revision: self.life.revision(),
@@ -181,6 +180,6 @@ impl MediaBuy {
             accepted_proposal: proposal,
             available_actions: self.actions().controls(),
             name?: self.name.clone(),
-        })
+        }))
     }
 }

@@ -76,7 +76,7 @@ async fn check_exist<R: Record>(
     }
 }
 
-async fn check_targeting(
+pub(crate) async fn check_targeting(
     books: &Books<'_>,
     targeting: &TargetingOverlay,
     place: &str,

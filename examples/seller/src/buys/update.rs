@@ -123,7 +123,12 @@ async fn change(
             .await?;
         touched.push(true);
     }
-    check_commitment(cx, &before, &buy)?;
+    if buy.total_budget() > before.total_budget()
+        || (before.life.is_paused() && !buy.life.is_paused())
+    {
+        check_may_spend(accounts::named(cx)?.status)?;
+    }
+    check_commitment(&before, &buy)?;
     // A buy that is too large can still be paused.
     if touched.contains(&true) || buy.name != before.name {
         buy.check_size("packages")?;
@@ -171,21 +176,12 @@ fn check_supported(request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {
 }
 
 /// What a new buy would have been refused or held for, an update can't slip in.
-fn check_commitment(
-    cx: &Context<Seller>,
-    before: &MediaBuy,
-    after: &MediaBuy,
-) -> Result<(), AdcpError> {
+pub(super) fn check_commitment(before: &MediaBuy, after: &MediaBuy) -> Result<(), AdcpError> {
     if after.live_lines().next().is_none() {
         return Err(invalid(
             "packages",
             "this would leave no package; cancel the media buy instead",
         ));
-    }
-    if after.total_budget() > before.total_budget()
-        || (before.life.is_paused() && !after.life.is_paused())
-    {
-        check_may_spend(accounts::named(cx)?.status)?;
     }
     // An insertion order covers only the amount that it was signed for.
     if after.total_budget() > before.total_budget().max(APPROVAL_LIMIT) {
@@ -224,7 +220,7 @@ fn check_commitment(
 
 impl MediaBuy {
     /// Scales every budget to a new total.
-    fn redistribute(&mut self, amount: f64, currency: &str) -> Result<(), AdcpError> {
+    pub(super) fn redistribute(&mut self, amount: f64, currency: &str) -> Result<(), AdcpError> {
         if currency != self.currency {
             return Err(invalid(
                 "total_budget.currency",
