@@ -177,6 +177,7 @@ pub struct A2a {
     /// The agent's base URL.
     pub url: String,
     token: Option<String>,
+    host: Option<String>,
     http: reqwest::Client,
 }
 
@@ -186,13 +187,25 @@ impl A2a {
         Self {
             url: url.to_owned(),
             token: token.map(str::to_owned),
+            host: None,
             http: http(),
         }
+    }
+
+    /// The same caller at the same address, naming this `Host`.
+    #[must_use]
+    pub fn at_host(mut self, host: &str) -> Self {
+        self.host = Some(host.to_owned());
+        self
     }
 
     /// A request with the token and no other header.
     pub fn bare(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}{path}", self.url));
+        let request = self
+            .host
+            .iter()
+            .fold(request, |it, host| it.header("host", host));
         self.token.iter().fold(request, RequestBuilder::bearer_auth)
     }
 

@@ -98,8 +98,10 @@ impl Catalog {
         let (mut products, mut advisories) = (Vec::new(), Vec::new());
         for offer in shown {
             let mut product = priced(offer, &stock, &filter)?;
-            let place = format!("products[{}].", products.len());
-            advisories.extend(formats::project(&mut product, release, &place));
+            if release < Release::LATEST || !offer.has_settled_formats {
+                let place = format!("products[{}].", products.len());
+                advisories.extend(formats::project(&mut product, release, &place));
+            }
             products.push(match &fields {
                 Some(fields) => trim(fields, &product, release)?,
                 None => product,

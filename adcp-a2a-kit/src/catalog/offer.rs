@@ -29,6 +29,8 @@ pub struct Offer {
     pub(super) terms: Fact,
     pub(super) expires_at: Option<DateTime<Utc>>,
 
+    /// Whether the latest release shows its formats as they were written, with no advisory.
+    pub(super) has_settled_formats: bool,
     delivery_type: DeliveryType,
     words: Box<[u32]>,
     product: OnceLock<Arc<Product>>,
@@ -39,7 +41,8 @@ pub struct Offer {
 impl Offer {
     pub(super) fn new(mut product: Product) -> Result<Self, serde_json::Error> {
         let json = serde_json::to_string(&product)?;
-        formats::project(&mut product, Release::LATEST, "");
+        let has_options = product.format_options.is_some();
+        let advisories = formats::project(&mut product, Release::LATEST, "");
         let channels: Vec<_> = product
             .channels
             .iter()
@@ -55,6 +58,7 @@ impl Offer {
             prices: items(&value["pricing_options"]).map(Price::of).collect(),
             terms: terms::key(&value),
             expires_at: product.expires_at.as_ref().map(|it| it.to_utc()),
+            has_settled_formats: has_options && advisories.is_empty(),
             delivery_type: product.delivery_type,
             words: words(&format!(
                 "{} {} {}",

@@ -42,6 +42,13 @@ impl<'a> Desk<'a> {
         }
     }
 
+    /// Makes each of the caller's proposals known under all of its accounts.
+    #[must_use]
+    pub fn across_accounts(mut self) -> Self {
+        self.account_id = None;
+        self
+    }
+
     /// How long a finalized proposal holds its inventory: by default a day, and at most a year.
     #[must_use]
     pub fn with_hold_time(mut self, time: TimeDelta) -> Self {

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use adcp_a2a_kit::catalog::Catalog;
-use adcp_a2a_runtime::Limits;
+use adcp_a2a_runtime::tenants::{Host, Tenant};
+use adcp_a2a_runtime::{Database, Limits, Server};
 use clap::Parser;
 use example_seller::{Seller, built_in_catalog};
 use uuid::Uuid;
@@ -36,6 +37,11 @@ struct Options {
     /// sqlite:PATH or postgres://USER:PASSWORD@HOST/NAME
     #[arg(long, value_name = "URL", default_value = "sqlite:seller.db")]
     database: String,
+
+    /// Serves a seller of its own at this host name; repeatable. All have the same callers and
+    /// catalog, and share the database but none of its data
+    #[arg(long = "tenant", value_name = "HOST", conflicts_with = "public_url")]
+    tenants: Vec<String>,
 
     /// How long a buy of a guaranteed product waits for its approval
     #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
@@ -76,14 +82,63 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
         Some(path) => Catalog::read(path)?,
         None => built_in_catalog()?,
     };
-    let seller = Seller::new(catalog, options.approval_delay, options.sandbox);
-    let mut server = seller.into_server().database(&options.database);
+    let made_token = (options.tokens.is_empty()).then(|| Uuid::new_v4().simple().to_string());
+    let seller = |tenant| seller(&options, &catalog, made_token.as_deref(), tenant);
+    let first = options.tenants.first().map(String::as_str);
+    let mut server = seller(first)?;
+
+    if options.print_agent_card {
+        let own_url = format!("http://{}", first.unwrap_or(&options.listen));
+        let server = server
+            .database(&options.database)
+            .public_url(options.public_url.clone().unwrap_or(own_url));
+        println!("{:#}", server.into_agent_card()?);
+        return Ok(());
+    }
+
+    let listener = listen(&options.listen, made_token.is_some())?;
+    if let Some(token) = &made_token {
+        println!("bearer token: {token}");
+    }
+    if first.is_some() {
+        let host = Host::new(Database::open(&options.database).await?);
+        for name in &options.tenants {
+            // The id names the stored data, so each spelling of a host must give the same one.
+            let id = name.trim().trim_end_matches('.').to_ascii_lowercase();
+            host.add(Tenant::new(id).host(name), seller(Some(name))?)
+                .await?;
+        }
+        return Ok(host.serve_on(listener).await?);
+    }
+    let address = listener.local_addr()?;
+    // Nobody can call 0.0.0.0, so there the runtime takes the address from each request.
+    let own_url = (!address.ip().is_unspecified()).then(|| format!("http://{address}"));
+    if let Some(url) = options.public_url.clone().or(own_url) {
+        server = server.public_url(url);
+    }
+    Ok(server
+        .database(&options.database)
+        .serve_on(listener)
+        .await?)
+}
+
+/// One seller with its callers, and with no database or address yet.
+fn seller(
+    options: &Options,
+    catalog: &Catalog,
+    made_token: Option<&str>,
+    tenant: Option<&str>,
+) -> Result<Server<Seller>, Box<dyn Error>> {
+    let seller = Seller::new(catalog.clone(), options.approval_delay, options.sandbox);
+    let mut server = seller.into_server();
+    if let Some(host) = tenant {
+        server = server.name(format!("Harbor Media at {}", host.trim()));
+    }
     if options.no_rate_limit {
         let mut limits = Limits::default();
         limits.rate_per_caller = None;
         server = server.limits(limits).no_key_ceiling();
     }
-
     // Split here and not by clap, whose error would repeat the secret.
     for pair in &options.tokens {
         let (principal, token) = pair
@@ -91,33 +146,10 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
             .ok_or("--token takes PRINCIPAL=TOKEN")?;
         server = server.bearer_token(principal, token);
     }
-    let made_token = options
-        .tokens
-        .is_empty()
-        .then(|| Uuid::new_v4().simple().to_string());
-    if let Some(token) = &made_token {
+    if let Some(token) = made_token {
         server = server.bearer_token("buyer", token);
     }
-
-    if options.print_agent_card {
-        let url = options
-            .public_url
-            .unwrap_or_else(|| format!("http://{}", options.listen));
-        println!("{:#}", server.public_url(url).into_agent_card()?);
-        return Ok(());
-    }
-
-    let listener = listen(&options.listen, made_token.is_some())?;
-    let address = listener.local_addr()?;
-    // Nobody can call 0.0.0.0, so there the runtime takes the address from each request.
-    let own_url = (!address.ip().is_unspecified()).then(|| format!("http://{address}"));
-    if let Some(url) = options.public_url.or(own_url) {
-        server = server.public_url(url);
-    }
-    if let Some(token) = made_token {
-        println!("bearer token: {token}");
-    }
-    Ok(server.serve_on(listener).await?)
+    Ok(server)
 }
 
 fn listen(address: &str, is_loopback_only: bool) -> Result<TcpListener, String> {

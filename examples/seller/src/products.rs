@@ -1,9 +1,9 @@
 //! Finding inventory. The kit's catalog answers.
 
-use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::GetProductsWorking;
 
+use crate::books::desk;
 use crate::{Seller, inventory, proposals};
 
 /// Ranks the inventory by a brief, refines an earlier answer, or lists all of it wholesale.
@@ -18,7 +18,7 @@ pub(crate) async fn get_products(
             percentage: 50
         }));
     }
-    let (catalog, desk) = (cx.catalog_for(cx.caller()), Desk::of(&cx));
+    let (catalog, desk) = (cx.catalog_for(cx.caller()), desk(&cx));
     let refinements = desk.take_refinements(&mut request).await?;
     let preferred = request.preferred_delivery_types.iter().flatten().next();
     let mut response = catalog.get_products(&request, cx.release(), |brief, offers| {

@@ -6,7 +6,6 @@ use std::sync::{PoisonError, RwLock};
 
 use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_kit::lifecycle::Life;
-use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
 use adcp_a2a_runtime::prelude::*;
@@ -17,7 +16,7 @@ use adcp_a2a_runtime::types::{
 use chrono::{TimeDelta, Utc};
 use tasks::comply_test_controller::{Operation, Params};
 
-use crate::books::Books;
+use crate::books::{Books, desk};
 use crate::buys::{Line, MediaBuy};
 
 use crate::creatives::{self, Creative};
@@ -243,7 +242,7 @@ async fn probe_proposals(
             adcp!(SimulationSuccess { simulated: { prepared: true, product_id: id.as_str() } })
         }
         (Some(Operation::ExpireProposal), _, Some(id)) => {
-            Desk::of(&cx).expire(id.as_str()).await?;
+            desk(&cx).expire(id.as_str()).await?;
             adcp!(SimulationSuccess { simulated: { expiry_processed: true, proposal_id: id.as_str(), target_time: Timestamp::now().as_str() } })
         }
         _ => {

@@ -426,8 +426,12 @@ impl Ids {
 #[tokio::test]
 async fn another_callers_identifiers_are_like_unknown_ones() {
     let shop = Shop::open(&["--sandbox", "--approval-delay", "3600"]);
-    let acmes = Ids::of_acme(&shop).await;
-    let before = acmes.state(&shop).await;
+    assert_rival_learns_nothing(&shop).await;
+}
+
+pub(crate) async fn assert_rival_learns_nothing(shop: &Shop) {
+    let acmes = Ids::of_acme(shop).await;
+    let before = acmes.state(shop).await;
     for id in [
         &acmes.buy,
         &acmes.creative,
@@ -448,7 +452,7 @@ async fn another_callers_identifiers_are_like_unknown_ones() {
     for (foreign, unknown) in foreign.iter().zip(&unknown) {
         assert_eq!(foreign, unknown);
     }
-    assert_eq!(acmes.state(&shop).await, before);
+    assert_eq!(acmes.state(shop).await, before);
 
     let tried: BTreeSet<_> = foreign.iter().map(|(name, _)| name.as_str()).collect();
     let card = json_of(

@@ -16,5 +16,6 @@ mod products;
 mod proposals;
 mod shop;
 mod storyboards;
+mod tenants;
 mod upgrade;
 mod workload;

@@ -60,6 +60,14 @@ async fn a_draft_is_held_once_and_accepted_once() {
         "proposal_terms_digest",
     );
 
+    let other = with(account(), json!({"operator": "other.example"}));
+    let elsewhere = json!({"account": other, "proposal_id": hold["proposal_id"], "proposal_terms_digest": hold["terms_digest"]});
+    assert_refused(
+        &shop.ask("accept_proposal", elsewhere).await,
+        "PROPOSAL_NOT_FOUND",
+        "proposal_id",
+    );
+
     let buy = accept(&shop, &hold).await;
     assert_eq!(
         buy["accepted_proposal"]["media_buy_id"], buy["media_buy_id"],
@@ -150,6 +158,18 @@ async fn a_revision_reports_what_it_misses() {
             2,
         ),
         (bound("total_budget", 50, "USD"), "unable", unmet.clone(), 0),
+        (
+            json!({"constraints": {"impressions": {"min": 1_805_555}}}),
+            "revised",
+            Value::Null,
+            2,
+        ),
+        (
+            json!({"constraints": {"impressions": {"min": 1_805_556}}}),
+            "partial",
+            unmet.clone(),
+            2,
+        ),
         (bound("cpm", 10, "USD"), "revised", Value::Null, 1),
         (
             json!({"constraints": {"flight": {"end_no_earlier_than": END}}}),
@@ -194,11 +214,11 @@ async fn a_revision_reports_what_it_misses() {
     let reach = refine(&shop, &draft, json!({"ask": "More reach"})).await;
     let purchases = &reach["results"][0]["proposals"][0]["commercial_terms"]["purchases"];
     assert_eq!(each(purchases, "budget"), json!([13_846.15, 6153.85]));
-    let volume = json!({"constraints": {"impressions": {"min": 1}}});
+    let criteria = json!({"criteria": {"product_ids": [DISPLAY]}});
     assert_refused(
-        &refine(&shop, &draft, volume).await,
+        &refine(&shop, &draft, criteria).await,
         "UNSUPPORTED_FEATURE",
-        "refinements[0].constraints.impressions",
+        "refinements[0].criteria",
     );
 }
 

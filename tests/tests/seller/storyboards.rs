@@ -1,4 +1,4 @@
-//! AdCP's official compliance runner, on the seller's two specialisms.
+//! AdCP's official compliance runner, on the seller's two specialisms and on what the kit does.
 
 use std::process::Command;
 
@@ -17,7 +17,8 @@ const WITH_SELLER: &str = r#"
 /// These may be skipped, and only for a capability that the seller doesn't declare.
 const NOT_APPLICABLE: &str = "capability_unsupported";
 
-fn assert_passes(transport: &str, path: &str) {
+/// Runs storyboards against a fresh seller, and gives the phase of each step that ran.
+fn run_passing(storyboards: &str, transport: &str, path: &str, may_skip: &str) -> Vec<String> {
     let directory = tempfile::tempdir().unwrap();
     let output = Command::new(shared().join("peers/offline.sh"))
         .args(["sh", "-c", WITH_SELLER])
@@ -28,7 +29,7 @@ fn assert_passes(transport: &str, path: &str) {
         ])
         .args([
             &format!("http://127.0.0.1:8080{path}"),
-            "sales_guaranteed,sales_non_guaranteed",
+            storyboards,
             transport,
         ])
         .envs([
@@ -40,7 +41,10 @@ fn assert_passes(transport: &str, path: &str) {
         .unwrap();
     let [summary, errors] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{summary}\n{errors}");
+    assert!(
+        output.status.success(),
+        "{storyboards}: {summary}\n{errors}"
+    );
 
     let report: Value =
         serde_json::from_slice(&std::fs::read(directory.path().join("report.json")).unwrap())
@@ -55,7 +59,7 @@ fn assert_passes(transport: &str, path: &str) {
         for step in items(&phase, "steps") {
             if step["skipped"] == true {
                 assert_eq!(
-                    step["skip_reason"], NOT_APPLICABLE,
+                    step["skip_reason"], may_skip,
                     "{}: {step}",
                     phase["scenario"]
                 );
@@ -64,6 +68,16 @@ fn assert_passes(transport: &str, path: &str) {
             }
         }
     }
+    run
+}
+
+fn assert_passes(transport: &str, path: &str) {
+    let run = run_passing(
+        "sales_guaranteed,sales_non_guaranteed",
+        transport,
+        path,
+        NOT_APPLICABLE,
+    );
     for last_phase in [
         "sales_guaranteed/delivery_monitoring",
         "sales_non_guaranteed/delivery",
@@ -74,7 +88,7 @@ fn assert_passes(transport: &str, path: &str) {
         );
     }
     // A capability that is dropped turns its steps into skips, which would otherwise go unseen.
-    assert!(run.len() >= 80, "{summary}");
+    assert!(run.len() >= 80, "{run:?}");
 }
 
 #[test]
@@ -87,4 +101,23 @@ fn the_sales_storyboards_pass_over_a2a() {
 #[ignore = "needs the official compliance runner"]
 fn the_sales_storyboards_pass_over_mcp() {
     assert_passes("mcp", "/mcp");
+}
+
+#[test]
+#[ignore = "needs the official compliance runner"]
+fn each_storyboard_of_the_kit_passes_on_a_fresh_seller() {
+    // The two specialisms include the scenarios of `proposal_finalize`.
+    for storyboard in [
+        "media_buy_seller/proposal_not_found_errors",
+        "media_buy_seller/expired_proposal_execution",
+        "media_buy_seller/declined_proposal_refinement",
+        "media_buy_seller/declined_proposal_execution",
+        "media_buy_seller/refine_finalize_exclusivity",
+        "media_buy_seller/compact_product_lifecycle",
+        "media_buy_seller/available_actions",
+        "wholesale_feed_products",
+    ] {
+        let run = run_passing(storyboard, "mcp", "/mcp", "peer_branch_taken");
+        assert!(run.len() >= 3, "{storyboard}: {run:?}");
+    }
 }

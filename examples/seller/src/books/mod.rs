@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use adcp_a2a_kit::paging::weight;
+use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{Row, SqlValue, ToSql, Transaction};
@@ -229,6 +230,14 @@ impl<'a> Books<'a> {
 
     async fn query(&self, sql: &str, wanted: &Conditions) -> Result<Vec<Row>, AdcpError> {
         Ok(self.transaction.query(sql, &bound(wanted.values())).await?)
+    }
+}
+
+/// The caller's proposals. In a sandbox they too are found under any of its accounts.
+pub(crate) fn desk(cx: &Context<Seller>) -> Desk<'_> {
+    match cx.sandbox {
+        Some(_) => Desk::of(cx).across_accounts(),
+        None => Desk::of(cx),
     }
 }
 

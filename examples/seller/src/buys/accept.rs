@@ -2,7 +2,7 @@
 
 use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_kit::lifecycle::Life;
-use adcp_a2a_kit::proposals::{Desk, Record};
+use adcp_a2a_kit::proposals::Record;
 use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
 use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
@@ -18,7 +18,7 @@ use super::MediaBuy;
 use super::create::AWAITING_APPROVAL;
 use super::update::check_commitment;
 use crate::Seller;
-use crate::books::Books;
+use crate::books::{Books, desk};
 
 /// Accepts a committed proposal, which makes a media buy or amends one.
 #[adcp_skill(transactional)]
@@ -34,7 +34,7 @@ pub(crate) async fn accept_proposal(
         ],
     )?;
     let id = MediaBuy::new_id();
-    let accepted = Desk::of(&cx).accept(&request, &id).await?;
+    let accepted = desk(&cx).accept(&request, &id).await?;
     let proposal = accepted.proposal.clone();
     let is_new = proposal.base_media_buy_revision.is_none();
     let mut buy = if is_new {

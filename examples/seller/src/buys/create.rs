@@ -1,7 +1,6 @@
 //! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
 
 use adcp_a2a_kit::lifecycle::{Life, check_may_spend};
-use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{Account, BudgetAllocation, Timestamp};
@@ -9,7 +8,7 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use super::{APPROVAL_LIMIT, MediaBuy};
-use crate::books::Books;
+use crate::books::{Books, desk};
 use crate::{Seller, accounts};
 
 pub(super) const AWAITING_APPROVAL: &str =
@@ -66,7 +65,7 @@ async fn draft(
     let (id, paused) = (MediaBuy::new_id(), request.paused == Some(true));
     let mut buy = if request.proposal_id.is_some() {
         refuse_unsupported("", &[("packages", request.packages.is_some())])?;
-        let accepted = Desk::of(cx).execute(&request, &id).await?;
+        let accepted = desk(cx).execute(&request, &id).await?;
         MediaBuy::agreed(cx, id, accepted, paused).await?
     } else if request.packages.is_some() {
         let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;

@@ -16,7 +16,7 @@ use super::{LARGEST_BUDGET, Line, MediaBuy, least_budget, terms};
 use crate::books::Books;
 use crate::{Seller, accounts};
 
-const MOST_PACKAGES: usize = 1000;
+pub(super) const MOST_PACKAGES: usize = 1000;
 
 impl MediaBuy {
     /// Ids that grow with time list buys in the order in which they were made.

@@ -2,7 +2,7 @@
 
 use adcp_a2a_kit::lifecycle::check_may_spend;
 use adcp_a2a_kit::money;
-use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
+use adcp_a2a_kit::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -10,6 +10,7 @@ use adcp_a2a_runtime::types::{
 };
 use chrono::Utc;
 
+use super::order::MOST_PACKAGES;
 use super::references::check_references;
 use super::{APPROVAL_LIMIT, Line, MediaBuy};
 use crate::books::Books;
@@ -67,6 +68,8 @@ async fn change(
     cx: &Context<Seller>,
     request: UpdateMediaBuyRequest,
 ) -> Result<(MediaBuy, Vec<Package>), AdcpError> {
+    let entries = request.packages.as_ref().map_or(0, Vec::len);
+    check_at_most("packages", entries, MOST_PACKAGES, "entries")?;
     let books = &Books::of(cx);
     let mut buy = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
     let (before, catalog) = (buy.clone(), cx.catalog_for(cx.caller()));

@@ -2,7 +2,7 @@
 
 mod plan;
 
-use adcp_a2a_kit::proposals::{Desk, Plan, Record, Revision};
+use adcp_a2a_kit::proposals::{Plan, Record, Revision};
 use adcp_a2a_kit::refusals::check_at_most;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -12,7 +12,7 @@ use adcp_a2a_runtime::types::{
 use chrono::NaiveTime;
 use plan::{Wish, budget_in};
 
-use crate::books::Books;
+use crate::books::{Books, desk};
 use crate::buys::MediaBuy;
 use crate::buys::references::check_targeting;
 use crate::{Seller, accounts, inventory};
@@ -24,9 +24,11 @@ const USUAL_BUDGET: f64 = 10_000.0;
 
 pub(crate) fn supported() -> CapabilitiesMediaBuyProposalRefinement {
     adcp!(CapabilitiesMediaBuyProposalRefinement {
+        max_alternatives: PRODUCTS_A_PLAN as u64,
         supported_dimensions: [
             "total_budget",
             "cpm",
+            "impressions",
             "flight",
             "product_changes",
             "alternatives"
@@ -111,9 +113,7 @@ pub(crate) async fn request_proposals(
     if let Some(targeting) = &wish.targeting {
         check_targeting(&Books::of(&cx), targeting, "criteria.targeting_overlay.").await?;
     }
-    Desk::of(&cx)
-        .propose(&request, wish.plans(&products)?)
-        .await
+    desk(&cx).propose(&request, wish.plans(&products)?).await
 }
 
 fn midnight(date: &Option<Date>) -> Option<Timestamp> {
@@ -133,7 +133,7 @@ pub(crate) async fn refine_proposals(
     request: RefineProposalsRequest,
 ) -> Result<RefineProposalsResponse, AdcpError> {
     let revise = |source, wanted| revise(&cx, source, wanted);
-    Desk::of(&cx).refine(&request, &supported(), revise).await
+    desk(&cx).refine(&request, &supported(), revise).await
 }
 
 /// Moves the terms as little as the constraints demand.
@@ -219,5 +219,5 @@ pub(crate) async fn decline_proposals(
     cx: Context<Seller>,
     request: DeclineProposalsRequest,
 ) -> Result<DeclineProposalsResponse, AdcpError> {
-    Desk::of(&cx).decline(&request).await
+    desk(&cx).decline(&request).await
 }

@@ -89,6 +89,19 @@ fn a_feed_is_unchanged_until_the_catalog_is_replaced() {
 }
 
 #[test]
+fn an_advisory_points_at_its_product_in_the_answer() {
+    let name = json!({"agent_url": "https://formats.example", "id": "display_728x90"});
+    let catalog = catalog_of([
+        product("a"),
+        with(product("b"), json!({"format_ids": [name]})),
+    ]);
+    assert_eq!(
+        each(&wholesale(&catalog, json!({}))["errors"], "field"),
+        json!(["products[1]"])
+    );
+}
+
+#[test]
 fn large_products_make_short_pages() {
     let large = |id| with(product(id), json!({"description": "x".repeat(600_000)}));
     let catalog = catalog_of(["a", "b", "c"].map(large));
