@@ -17,6 +17,8 @@ const KINDS: [Kind; 5] = [
     Kind::InputRequired,
 ];
 
+type ByKind = [OnceLock<Option<Schema>>; KINDS.len()];
+
 pub(crate) struct Skill {
     pub(crate) id: &'static str,
     pub(crate) info: &'static SkillInfo,
@@ -30,8 +32,8 @@ pub(crate) struct Skill {
     pub(crate) rules: TaskRules,
     /// What the skill's failures say beside the envelope.
     pub(crate) failure_members: fn(&AdcpError) -> Map<String, Value>,
-    /// By release and kind, each compiled at its first use.
-    schemas: [[OnceLock<Option<Schema>>; KINDS.len()]; Release::ALL.len()],
+    /// By release and kind, each compiled at its first use. An idle tenant pays for none.
+    schemas: [OnceLock<Box<ByKind>>; Release::ALL.len()],
 }
 
 impl Skill {
@@ -71,7 +73,8 @@ impl Skill {
     /// There is none when the release lacks the task, or the task that kind of payload.
     pub(crate) fn schema(&self, release: Release, kind: Kind) -> Option<&Schema> {
         let by_kind = &self.schemas[Release::ALL.iter().position(|known| *known == release)?];
-        let slot = &by_kind[KINDS.iter().position(|known| *known == kind)?];
+        let slot =
+            &by_kind.get_or_init(Box::default)[KINDS.iter().position(|known| *known == kind)?];
         slot.get_or_init(|| self.find_schema(release, kind))
             .as_ref()
     }

@@ -90,7 +90,7 @@ impl Webhooks {
         keys.current()
             .await
             .map_err(|cause| StartError::caused("could not load the webhook signing key", cause))?;
-        Ok(Sender {
+        let sender = Sender {
             tenant,
             store,
             budget: Arc::clone(budget),
@@ -99,7 +99,9 @@ impl Webhooks {
             retry_horizon,
             brand_json_url: self.brand_json_url,
             allows_deprecated_modes: self.allows_deprecated_modes || sandbox,
-        })
+        };
+        sender.maintain_keys().await;
+        Ok(sender)
     }
 
     fn check(&self, retry_horizon: Duration) -> Result<(), &'static str> {
@@ -142,4 +144,13 @@ pub(crate) struct Sender {
     pub(crate) retry_horizon: Duration,
     pub(crate) brand_json_url: Option<String>,
     pub(crate) allows_deprecated_modes: bool,
+}
+
+impl Sender {
+    pub(super) async fn maintain_keys(&self) {
+        if let Err(error) = self.keys.maintain().await {
+            let tenant = self.tenant.named();
+            tracing::warn!(tenant, %error, "could not maintain the webhook signing keys");
+        }
+    }
 }

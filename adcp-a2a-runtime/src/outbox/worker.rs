@@ -38,7 +38,6 @@ impl Courier {
     pub(crate) fn serve(&self, sender: &Arc<Sender>, background: &Stage) {
         self.senders
             .add(&sender.tenant.0, Arc::clone(sender), background);
-        background.work.spawn(maintain_keys(Arc::clone(sender)));
     }
 
     pub(crate) async fn run(self: Arc<Self>, stop: CancellationToken) {
@@ -84,16 +83,9 @@ impl Courier {
             if let Some((sender, _)) = self.senders.get(&keys.tenant)
                 && sender.keys.needs_maintenance(&keys)
             {
-                maintain_keys(sender).await;
+                sender.maintain_keys().await;
             }
         }
         Ok(())
-    }
-}
-
-async fn maintain_keys(sender: Arc<Sender>) {
-    if let Err(error) = sender.keys.maintain().await {
-        let tenant = sender.tenant.named();
-        tracing::warn!(tenant, %error, "could not maintain the webhook signing keys");
     }
 }
