@@ -35,7 +35,7 @@ pub(super) struct Cell {
     pub(super) changed: Notify,
 }
 
-/// The same for a Task that never existed and for another caller's.
+/// Another caller's Task gets the same answer as an unknown id, so that ids can't be probed.
 pub(super) fn not_found() -> Refusal {
     Refusal::new(ErrorKind::TaskNotFound, "there is no such Task")
 }
@@ -55,7 +55,7 @@ impl Cell {
         Arc::clone(&lock(&self.task))
     }
 
-    /// Anonymous callers share no scope in which their Tasks could be kept apart.
+    /// Anonymous callers can't be told apart, so their Tasks are not kept for later reading.
     pub(super) fn is_retrievable(&self) -> bool {
         !self.principal.is_empty()
     }

@@ -21,7 +21,8 @@ use crate::model::{Outcome, Refusal, lock};
 /// How long a stored Task counts as running without word from its replica.
 pub(super) const LEASE: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(5);
-/// A blocking call hides its Task's id until it ends, so other replicas hear only of slow ones.
+/// A blocking caller learns its Task's id only at the end, so the Task is stored for other replicas
+/// only once it has run this long.
 const FIRST_RENEWAL: Duration = Duration::from_secs(1);
 
 /// The progress that a handler has reported and the Task doesn't show yet.
@@ -80,7 +81,8 @@ impl Driver {
         let (calls, cell) = (self.tasks.calls.work.clone(), Arc::clone(cell));
         calls.spawn(async move {
             let (sender, receiver) = oneshot::channel();
-            // Side by side: the handler may hold the very lock that saving its progress waits for.
+            // The two run concurrently, because saving progress may wait for a database lock that
+            // the handler holds.
             let handle = async { drop(sender.send(work.await)) };
             let follow = async {
                 self.follow(&cell, receiver).await;

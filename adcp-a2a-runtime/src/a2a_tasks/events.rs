@@ -111,7 +111,8 @@ impl Reader {
         Some(task.status_update(status))
     }
 
-    /// Returns whether to go on. The caller of a replica that is stopping subscribes elsewhere.
+    /// Learns what the replica that runs the Task has done, and returns whether the stream goes on.
+    /// It ends when this replica stops, and the caller can subscribe at another.
     async fn poll_other_replica(&self, task: &Task) -> bool {
         let Self { tasks, cell, .. } = self;
         if !cell.is_stored()

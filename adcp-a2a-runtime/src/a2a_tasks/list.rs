@@ -44,7 +44,8 @@ pub(crate) async fn list(
         let (rows, stored, is_short) = store.a2a_tasks(&principal, filter).await?;
         total += stored;
         if let Some(last) = rows.last().filter(|_| is_short) {
-            // Older Tasks in memory belong after stored ones that were not read.
+            // The store's page ended early. Tasks in memory that are older than its last row wait
+            // for the next page, to keep the order.
             found.retain(|task| position(task) >= (last.updated_at, &last.id));
             was_cut = true;
         }
@@ -66,7 +67,8 @@ pub(crate) async fn list(
     let mut page = Vec::with_capacity(found.len());
     for mut task in found {
         if task.version > 0 && task.is_running() {
-            // Its replica may have died, or have finished it while the store was away.
+            // The row may be stale: the replica that ran the Task may have died, or have finished
+            // it while the database was down.
             task = tasks
                 .find(Arc::clone(&principal), &task.id)
                 .await?

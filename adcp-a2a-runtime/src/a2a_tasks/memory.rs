@@ -66,7 +66,7 @@ impl Memory {
     /// Leaves a Task that has stopped running to the store, or caches it if the store lacks it.
     pub(super) fn settle(&self, cell: &Arc<Cell>, limits: &Limits) {
         let mut tables = lock(&self.0);
-        // Read under the lock, as a continuation may have set the Task running again.
+        // The Task is read under the lock, because a new message may have set it running again.
         let task = cell.current();
         if task.is_running() || !cell.is_retrievable() {
             return;

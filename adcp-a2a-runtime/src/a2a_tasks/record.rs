@@ -15,7 +15,7 @@ use crate::model::{Outcome, OutcomeKind, Refusal};
 
 /// How far a reader may fall behind before it misses progress reports.
 pub(super) const BACKLOG_BYTES: usize = 128 * 1024;
-/// However large they are, so that a reader that keeps up misses none.
+/// This many reports are kept whatever their size, so that a reader that keeps up misses none.
 pub(super) const LEAST_BACKLOG: usize = 4;
 /// What a status and a Task cost in memory beyond their text.
 const STATUS_OVERHEAD: usize = 160;

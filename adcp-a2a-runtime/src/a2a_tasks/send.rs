@@ -94,7 +94,7 @@ fn turned_away(
     let first = Task::working(routed.call.skill.id, context_id);
     let mut task = first.clone();
     task.finish(&failure(&routed.call, error.clone()));
-    // It is kept nowhere: a flood must not push out the Tasks of others.
+    // This Task is not cached, or a flood of refused calls would push other callers' Tasks out.
     let principal = routed.call.origin.caller.shared_principal();
     (Cell::new(principal, task), Arc::new(first))
 }

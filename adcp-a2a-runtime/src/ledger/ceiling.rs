@@ -39,7 +39,8 @@ impl Default for KeyCeiling {
 }
 
 impl KeyCeiling {
-    /// Each as its name, its length in seconds and the keys that it allows.
+    /// The two windows that apply, each as its name, its length in seconds and the keys that it
+    /// allows.
     fn windows(&self, is_read: bool) -> [(&'static str, u64, u32); 2] {
         if is_read {
             [

@@ -79,7 +79,8 @@ async fn run_keyed(
         is_stored,
     };
 
-    // The turn comes first: a lookup before it could miss a commit that ends another's turn.
+    // Take the turn before looking the key up. In the other order, another call could commit and
+    // give up its turn between the two steps, and the handler would run twice.
     let turn = ledger.turns.enter(&claim);
     match (store.claim(&claim.id).await?, &turn) {
         (Some(found), Ok(_)) if keyed.frees_if_abandoned(&found).await? => {}
@@ -172,7 +173,8 @@ impl Keyed<'_> {
             .store
             .insert_claim(&self.claim, lease, claimant.as_ref())
             .await;
-        // A connection may break after the server has committed.
+        // The connection may have broken after PostgreSQL committed the claim, which would then
+        // block retries.
         if inserted.is_err() && self.store.is_shared() {
             self.release_later();
         }

@@ -100,7 +100,8 @@ async fn add_histories(
             tasks.truncate(place);
             return Ok(true);
         }
-        // The rest stays as it was listed, for the cursor's sake, even if the task has moved on.
+        // Only the history is taken from this second read. The cursor is made from the listed
+        // status and times, so those must not change.
         let task = &mut tasks[place];
         if let Some(Task { result, detail, .. }) = store.task(&task.key, true, true).await? {
             (task.result, task.detail) = (result, detail);

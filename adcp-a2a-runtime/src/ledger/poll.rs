@@ -33,7 +33,7 @@ pub(crate) async fn get_task_status(
     };
     let account = call.account_scope();
     let task = task.filter(|task| account.is_none() || task.account.as_deref() == account);
-    // One answer for a task that never was and for another's, so that neither can be told.
+    // Another caller's task gets the same answer as an unknown id, so that ids can't be probed.
     let task = task.ok_or_else(|| {
         AdcpError::new(ErrorCode::ReferenceNotFound, "there is no such task").with_field("task_id")
     })?;
@@ -128,7 +128,8 @@ fn remove_secrets(value: &mut Value) {
     }
 }
 
-/// A poll gives three names in `details` a meaning of its own. `result` has the error whole.
+/// A poll's schema reserves three members of `error.details`, so the handler's own by those names
+/// are left out. The poll's `result` still has the whole error.
 fn error_summary(mut error: Value) -> Value {
     if let Some(Value::Object(details)) = error.get_mut("details") {
         details.retain(|name, _| {

@@ -14,7 +14,8 @@ use super::settings::{CLOCK_SKEW, LONGEST_REPLAY_TTL};
 use crate::contract::seal;
 use crate::model::Body;
 
-/// This process may not know the agent's own setting, and too long a replay does no harm.
+/// An admin tool doesn't know the agent's `replay_ttl`, so a settled claim is kept for the longest
+/// that is allowed.
 const REPLAY_TIME: Duration = LONGEST_REPLAY_TTL.saturating_add(CLOCK_SKEW);
 
 /// An idempotency key whose call ended with an unknown outcome: by a crash, a panic, a timeout, or
@@ -154,7 +155,8 @@ impl UnresolvedClaim {
 
 impl fmt::Debug for UnresolvedClaim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A whole key would let whoever reads the log probe for the answer.
+        // Only the start of the key is shown, since a reader of the log could use a whole one to
+        // get the replay.
         let key = self.idempotency_key();
         f.debug_struct("UnresolvedClaim")
             .field("skill", &self.skill())

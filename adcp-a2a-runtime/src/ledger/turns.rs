@@ -14,7 +14,7 @@ pub(super) struct Turns(Mutex<HashMap<ClaimId, Fingerprint>>);
 pub(super) struct Turn<'a>(&'a Turns, ClaimId);
 
 impl Turns {
-    /// The error is the fingerprint of the call whose turn it is.
+    /// Fails with the fingerprint of the other call, if one holds the key.
     pub(super) fn enter(&self, claim: &NewClaim) -> Result<Turn<'_>, Fingerprint> {
         match lock(&self.0).entry(claim.id) {
             Entry::Occupied(other) => Err(*other.get()),

@@ -17,6 +17,10 @@ pub(crate) struct Reasons {
 
 /// A fault that lies beneath A2A, and so is reported alike on every binding.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    not(feature = "mcp"),
+    allow(dead_code, reason = "some arise only over MCP")
+)]
 pub(crate) enum Ground {
     /// With the challenge that tells the caller which credentials to send.
     Unauthenticated(String),

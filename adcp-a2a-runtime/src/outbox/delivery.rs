@@ -34,7 +34,8 @@ impl Sender {
             ..
         } = &delivery;
         let deadline = delivery.created_at + self.retry_horizon.as_millis() as i64;
-        // Receivers forget an event's key at the horizon. One that was never sent can't be a duplicate.
+        // Past the horizon a receiver has forgotten the event's key, so a repeat could be handled
+        // twice. A first attempt is safe at any time.
         let verdict = if *attempts > 1 && now() > deadline {
             Verdict::Retry
         } else {

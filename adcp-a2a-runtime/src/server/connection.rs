@@ -128,7 +128,8 @@ pub(super) async fn serve(
             let Some(deadline) = activity.deadline(limits) else {
                 return Poll::Pending;
             };
-            // An alarm that is early is only moved once it rings, which spares most requests the timer's lock.
+            // Resetting a timer takes a lock. So a later deadline is set only when the timer has
+            // fired, which most requests never see.
             if deadline < alarm.deadline() {
                 alarm.as_mut().reset(deadline);
             }

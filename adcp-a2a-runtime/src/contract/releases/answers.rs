@@ -23,7 +23,8 @@ pub(crate) fn downgrade(
     if call.skill.task.is_none() {
         return Ok(answer);
     }
-    // Fitting drops what the earlier release refuses, and must not hide a handler's mistake so.
+    // Check against the latest release first: converting drops values, which could hide a handler's
+    // mistake.
     let mistakes = issues_in(call, Release::LATEST, kind, &answer);
     if kind == Kind::Response {
         // Before 3.2, a verdict always named its plan.
@@ -282,7 +283,7 @@ pub(crate) fn unrepresentable(call: &SkillCall, issues: &Issues) -> AdcpError {
     if call.is_read() || call.skill.transactional {
         return error;
     }
-    // The request under another pin would be another request, and would be carried out again.
+    // A retry that pins another release counts as a new request, and the handler would act twice.
     error
         .with_recovery(Recovery::Terminal)
         .with_suggestion("the request may have taken effect: look that up under a later pin, and do not send it again")

@@ -246,7 +246,8 @@ fn bearer_token(headers: &HeaderMap, transport: Transport) -> Option<&str> {
             .filter(|_| transport.is_lenient())?;
         return Some(old.to_str().unwrap_or_default().trim());
     };
-    // A proxy and the agent might each believe a different one.
+    // Two different Authorization headers are refused, as a proxy and the agent might each read
+    // another.
     if authorizations.any(|other| other != authorization) {
         return None;
     }
