@@ -27,6 +27,7 @@ mod faults;
 mod format;
 mod idempotency;
 mod jobs;
+mod mistakes;
 mod outside;
 mod polling;
 mod reconciling;
