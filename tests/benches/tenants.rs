@@ -1,7 +1,8 @@
 //! What 1,000 idle tenants cost: `cargo test -p adcp-a2a-tests --bench tenants`.
 //!
-//! A host with one tenant and a host with 1,000 more run side by side, each on a database of its
-//! own at `$ADCP_TEST_POSTGRES`, behind a relay that counts connections and queries. Linux only.
+//! Three hosts run side by side, each on a database of its own at `$ADCP_TEST_POSTGRES`, behind a
+//! relay that counts connections and queries. One has a single tenant, and one has 1,000 more. The
+//! third has started and removed those, to tell the cost of starting from that of idling. Linux only.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -110,7 +111,8 @@ async fn relay(mut client: TcpStream, server: String, counts: &Counts) -> std::i
     }
 }
 
-async fn counted_database() -> (Database, Arc<Counts>) {
+/// A host with one tenant.
+async fn counted_host() -> (Host, Arc<Counts>) {
     let url = fresh_database().await;
     let uri: axum::http::Uri = url.parse().unwrap();
     let server = format!(
@@ -133,13 +135,16 @@ async fn counted_database() -> (Database, Arc<Counts>) {
         }
     });
     let database = Database::open(&format!("{url}?sslmode=disable")).await;
-    (database.unwrap(), counts)
+    let host = Host::new(database.unwrap());
+    add(&host, 0).await;
+    (host, counts)
 }
 
-async fn add(host: &Host, number: usize) {
+async fn add(host: &Host, number: usize) -> String {
     let name = format!("publisher-{number}.example");
     let tenant = Tenant::new(&name).host(&name);
     host.add(tenant, server(&name)).await.unwrap();
+    name
 }
 
 fn resident_megabytes() -> f64 {
@@ -180,19 +185,21 @@ async fn cost_ratio(measured: &Router, base: &Router) -> f64 {
 
 #[tokio::main]
 async fn main() {
-    let (small, large) = (counted_database().await, counted_database().await);
-    let (one, many) = (Host::new(small.0), Host::new(large.0));
-    add(&one, 0).await;
-    add(&many, 0).await;
+    let (one, one_counts) = counted_host().await;
+    let (many, many_counts) = counted_host().await;
+    let (emptied, emptied_counts) = counted_host().await;
     let before = resident_megabytes();
     for number in 1..=IDLE_TENANTS {
         add(&many, number).await;
     }
     tokio::time::sleep(Duration::from_secs(3)).await;
-    let counts = [small.1, large.1];
+    let added = resident_megabytes() - before;
+    for number in 1..=IDLE_TENANTS {
+        assert!(emptied.remove(&add(&emptied, number).await).await);
+    }
+    let counts = [one_counts, emptied_counts, many_counts];
     counts.iter().for_each(|it| it.queries.store(0, Relaxed));
     tokio::time::sleep(IDLE_TIME).await;
-    let added = resident_megabytes() - before;
     let queries = counts.each_ref().map(|it| it.queries.load(Relaxed));
     let connections = counts.each_ref().map(|it| it.connections.load(Relaxed));
 
@@ -201,20 +208,17 @@ async fn main() {
         .router()
         .await
         .unwrap();
-    println!("| | one tenant | with {IDLE_TENANTS} idle ones |\n| --- | --- | --- |");
-    println!("| resident memory | | {added:.1} MB more |");
+    let cost = cost_ratio(&many.router(), &one.router()).await;
+    let row = |[a, b, c]: [usize; 3]| format!("{a} | {b} | {c}");
+    println!("| | one tenant | after 1,000 came and went | with 1,000 idle ones |");
+    println!("| --- | --- | --- | --- |");
+    println!("| resident memory | | | {added:.1} MB more |");
+    println!("| open database connections | {} |", row(connections));
     println!(
-        "| open database connections | {} | {} |",
-        connections[0], connections[1]
+        "| queries in {IDLE_TIME:?} without calls | {} |",
+        row(queries)
     );
-    println!(
-        "| queries in {IDLE_TIME:?} without calls | {} | {} |",
-        queries[0], queries[1]
-    );
-    println!(
-        "| time of a call | 1 | {:.2} |",
-        cost_ratio(&many.router(), &one.router()).await
-    );
+    println!("| time of a call | 1 | | {cost:.2} |");
     let against_lone = cost_ratio(&many.router(), &lone).await;
     println!("\nAgainst a lone server, the call takes {against_lone:.2} times as long.");
 }
