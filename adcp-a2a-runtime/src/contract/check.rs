@@ -32,6 +32,15 @@ pub(crate) fn check_request(call: &mut SkillCall) -> Result<(), AdcpError> {
     };
     if call.origin.transport.is_lenient() {
         drop_undeclared_envelope(schema, input);
+        let is_pinned = input
+            .get("adcp_version")
+            .or(input.get("adcp_major_version"))
+            .is_some();
+        if let (Some((name, value)), Some(members), false) =
+            (skill.rules.older_default, input.as_object_mut(), is_pinned)
+        {
+            members.entry(name).or_insert(value.into());
+        }
     }
     if release != Release::LATEST {
         return upgrade(release, skill, input);

@@ -30,6 +30,8 @@ pub(crate) struct TaskRules {
     pub(crate) key_scope: Option<&'static str>,
     /// What clients from before the profile call it.
     pub(crate) older_names: &'static [&'static str],
+    /// A required member that such clients may not know, and its value when they pin no release.
+    pub(crate) older_default: Option<(&'static str, &'static str)>,
 }
 
 impl TaskRules {
@@ -42,6 +44,7 @@ impl TaskRules {
                 rules.immediate =
                     Some((|it| it["buying_mode"] == "wholesale", "in wholesale mode"));
                 rules.rejects_without_errors = true;
+                rules.older_default = Some(("buying_mode", "brief"));
             }
             "get_signals" => {
                 rules.immediate = Some((

@@ -42,6 +42,21 @@ impl<A: Agent> Server<A> {
         self
     }
 
+    /// Lists only these skills as MCP's tools, which leaves room for more of their schemas. The
+    /// others can still be called.
+    #[cfg(feature = "mcp")]
+    pub fn mcp_tools(mut self, skills: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.mcp_listing.only = Some(skills.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Lists each tool with its whole schema, for programs. Most LLM hosts can't take those.
+    #[cfg(feature = "mcp")]
+    pub fn mcp_full_schemas(mut self) -> Self {
+        self.settings.mcp_listing.has_full_schemas = true;
+        self
+    }
+
     /// Lets pages of an origin such as `https://console.example` call `/mcp`. Without it, a
     /// request whose `Origin` is not the agent's own is refused. CORS is left to a tower layer.
     #[cfg(feature = "mcp")]

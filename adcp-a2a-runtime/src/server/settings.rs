@@ -43,6 +43,8 @@ pub(super) struct Settings {
     pub(super) serves_mcp: bool,
     #[cfg(feature = "mcp")]
     pub(super) mcp_origins: Vec<String>,
+    #[cfg(feature = "mcp")]
+    pub(super) mcp_listing: crate::edge::mcp::Listing,
     #[cfg(feature = "webhooks")]
     pub(super) webhooks: Option<crate::outbox::Webhooks>,
     #[cfg(feature = "signing")]

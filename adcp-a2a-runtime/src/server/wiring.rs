@@ -140,6 +140,7 @@ pub(super) async fn wire(
     #[cfg(feature = "mcp")]
     if settings.serves_mcp {
         use crate::edge::mcp;
+        settings.mcp_listing.check(&engine.skills)?;
         transports.push(("_mcp", "/mcp"));
         router = router.merge(mcp::routes().with_state(Arc::new(mcp::Mcp {
             gate: Arc::clone(&gate),
@@ -147,7 +148,7 @@ pub(super) async fn wire(
             engine,
             calls: calls.clone(),
             origins: settings.mcp_origins,
-            tools: Default::default(),
+            listing: settings.mcp_listing,
         })));
     }
     #[cfg(feature = "webhooks")]

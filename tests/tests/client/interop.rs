@@ -18,7 +18,7 @@ const PORT: &str = "4001";
 async fn against(server: &[&Path], script: &str) -> (Vec<Value>, Ran) {
     let script = format!(
         r#""$@" >&2 & server=$!
-        trap 'kill $server' EXIT
+        trap 'kill -KILL $server' EXIT
         URL=http://127.0.0.1:{PORT}
         tries=0
         until "$CLI" card "$URL" >/dev/null 2>&1; do

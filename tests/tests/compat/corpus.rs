@@ -56,7 +56,17 @@ fn request_under(release: Release, entry: &Entry) -> Option<Value> {
 #[tokio::test]
 #[ignore = "needs the corpus"]
 async fn a_tool_schema_refuses_no_valid_request() {
-    let served = Served::with(|server| server.mcp().sandbox()).await;
+    let whole = Served::with(|server| server.mcp().mcp_full_schemas().sandbox()).await;
+    let (refused, invalid) = refused_by_tools(&whole).await;
+    assert!(refused * 4 > invalid * 3);
+    let summarised = Served::with(|server| server.mcp().sandbox()).await;
+    let (refused, invalid) = refused_by_tools(&summarised).await;
+    assert!(refused * 2 > invalid);
+}
+
+/// Asserts that the tools' schemas accept each valid request, and counts the invalid ones: those
+/// that they refuse, and all.
+async fn refused_by_tools(served: &Served) -> (usize, usize) {
     let compile = |tool: &Value| {
         (
             tool["name"].as_str().unwrap().to_owned(),
@@ -80,7 +90,7 @@ async fn a_tool_schema_refuses_no_valid_request() {
         valid.len(),
         invalid.len()
     );
-    assert!(refused * 4 > invalid.len() * 3);
+    (refused, invalid.len())
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod a2a_0_3;
 mod conversions;
 mod corpus;
 mod every_transport;
+mod hosts;
 #[cfg(unix)]
 mod interop;
 mod mcp;

@@ -74,7 +74,7 @@ async fn the_handshake_needs_neither_credentials_nor_a_session() {
 }
 
 #[tokio::test]
-async fn a_client_of_a_later_revision_gets_the_refusal_that_makes_it_fall_back() {
+async fn a_client_that_only_names_a_later_revision_gets_the_refusal_that_makes_it_fall_back() {
     let served = Served::whole().await;
     let request = |version| post(&served.alice, MCP).header("mcp-protocol-version", version);
     let response = request("2026-07-28")

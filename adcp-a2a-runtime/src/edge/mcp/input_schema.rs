@@ -1,4 +1,4 @@
-//! A request's schema as a tool's `inputSchema`: one document, whose root is a plain object.
+//! A request's schema in full, as a tool's `inputSchema`: one document, whose root is a plain object.
 //!
 //! Hosts refuse combinators and conditionals at the root, so the root gets the members of all of
 //! its forms and loses the rules between them. Calls are still checked against the whole schema.
@@ -12,9 +12,14 @@ use crate::contract::Skill;
 
 const DIALECT: &str = "http://json-schema.org/draft-07/schema#";
 /// The file that a custom skill's schema stands for.
-const CUSTOM: &str = "";
+pub(super) const CUSTOM: &str = "";
 
-/// The schema is that of the latest of the `served` releases that has the task.
+/// The request's schema in the latest of the `served` releases that has the task.
+pub(super) fn request_file(skill: &Skill, served: &[Release]) -> Option<(Release, &'static str)> {
+    let mut releases = served.iter().rev().chain(Release::ALL);
+    releases.find_map(|release| Some((*release, release.task(skill.id)?.request_schema)))
+}
+
 pub(super) fn input_schema(skill: &Skill, served: &[Release]) -> Value {
     if let Some(custom) = skill.info.custom {
         let mut bundle = Bundle::new(Release::LATEST);
@@ -23,11 +28,9 @@ pub(super) fn input_schema(skill: &Skill, served: &[Release]) -> Value {
             .insert(CUSTOM.to_owned(), (custom.request_schema)());
         return bundle.finish(CUSTOM);
     }
-    let mut releases = served.iter().rev().chain(Release::ALL);
-    let found = releases.find_map(|release| Some((*release, release.task(skill.id)?)));
-    found.map_or_else(
+    request_file(skill, served).map_or_else(
         || json!({"type": "object"}),
-        |(release, task)| Bundle::new(release).finish(task.request_schema),
+        |(release, file)| Bundle::new(release).finish(file),
     )
 }
 
@@ -74,6 +77,13 @@ impl Bundle {
                 json!({"anyOf": forms})
             };
             root.properties.entry(name).or_insert(either);
+        }
+        for (name, member) in &mut root.properties {
+            if let (Some(member), Some(meaning)) =
+                (member.as_object_mut(), adcp_schemas::meaning(file, name))
+            {
+                member.insert("description".into(), meaning.into());
+            }
         }
         let mut schema = json!({"$schema": DIALECT, "type": "object"});
         schema["properties"] = root.properties.into();
@@ -197,7 +207,7 @@ impl Bundle {
 }
 
 /// The file and the pointer that a reference in the file `from` means.
-fn target<'a>(from: &'a str, reference: &'a str) -> (&'a str, &'a str) {
+pub(super) fn target<'a>(from: &'a str, reference: &'a str) -> (&'a str, &'a str) {
     let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
     (if file.is_empty() { from } else { file }, pointer)
 }

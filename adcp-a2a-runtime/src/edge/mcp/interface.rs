@@ -1,9 +1,8 @@
 //! What MCP's route works with.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use bytes::Bytes;
-
+use super::list::Listing;
 use crate::edge::auth::Gate;
 use crate::edge::card::Card;
 use crate::engine::Engine;
@@ -16,6 +15,5 @@ pub(crate) struct Mcp {
     pub(crate) calls: Stage,
     /// The web pages that may call, beside the agent's own.
     pub(crate) origins: Vec<String>,
-    /// The result of `tools/list`, made when it is first asked for.
-    pub(crate) tools: OnceLock<Bytes>,
+    pub(crate) listing: Listing,
 }

@@ -6,8 +6,12 @@
 
 mod input_schema;
 mod interface;
+mod list;
 mod origin;
+mod revision;
 mod rpc;
+mod shape;
+mod summary;
 mod tools;
 
 use std::sync::Arc;
@@ -16,6 +20,7 @@ use axum::Router;
 use axum::routing::any;
 
 pub(crate) use interface::Mcp;
+pub(crate) use list::Listing;
 pub(crate) use origin::parse_setting as parse_origin;
 
 pub(crate) fn routes() -> Router<Arc<Mcp>> {

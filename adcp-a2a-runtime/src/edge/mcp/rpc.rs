@@ -6,8 +6,8 @@ use std::sync::Arc;
 use adcp_a2a_wire::ErrorKind;
 use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_LENGTH;
-use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::stream;
@@ -15,19 +15,27 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::interface::Mcp;
+use super::revision::{self, Revision, WITH_HANDSHAKE};
 use super::{origin, tools};
 use crate::edge::auth::Purpose;
-use crate::edge::http::{Frame, Id, JSON, check_post, counted, json_response, params};
+use crate::edge::http::{Frame, Id, JSON, RawRequest, check_post, counted, json_response, params};
 use crate::edge::older::refuse_plainly;
-use crate::model::{Ground, Refusal, Transport, quoted};
+use crate::model::{Ground, Invocation, Refusal, Transport, quoted};
 
-/// Newest first.
-const VERSIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2025-03-26"];
-const VERSION_HEADER: &str = "mcp-protocol-version";
+/// How long a client may keep the tools and the introduction, which change only with a restart.
+const KEEP_MILLISECONDS: u64 = 300_000;
+
+enum Asked {
+    Call(Invocation),
+    Handshake(Handshake),
+    /// Something that the revision refuses with a status and a code of its own.
+    Refused(Response),
+}
 
 /// The methods that, like a card, tell nothing of any caller.
 enum Handshake {
     Initialize { version: &'static str },
+    Discover,
     Ping,
     ListTools,
     Notification,
@@ -45,35 +53,17 @@ async fn answer(mcp: &Arc<Mcp>, request: Request, id: &mut Id) -> Result<Respons
     let request = mcp.gate.read(request, Transport::Mcp).await?;
     origin::check(mcp, &request.head)?;
     check_post(&request.head.method)?;
-    let frame = Frame::parse(request.json().map_err(without_a2a_code)?)?;
-    *id = frame.id();
-    let method = frame.method()?;
-    check_version(&request.head.headers)?;
-    mcp.gate.make_room(&request, frame.params()).await?;
-    let handshake = match (method.as_str(), frame.is_notification()) {
-        // A buy whose answer nobody gets is worse than a refusal.
-        ("tools/call", true) => return Err(bad_request("tools/call needs an id".into())),
-        ("tools/call", false) => {
-            let invocation = tools::invocation(mcp, frame.params())?;
+    let (revision, asked) = read(mcp, &request, id).await?;
+    let handshake = match asked {
+        Asked::Refused(response) => return Ok(response),
+        Asked::Handshake(handshake) => handshake,
+        Asked::Call(invocation) => {
             let share = request.share.clone();
             let outcome = tools::call(mcp, request, invocation).await?;
-            return Ok(json_response(
-                JSON,
-                counted(id.result(|out| tools::write_result(out, &outcome)), &share),
-            ));
-        }
-        (_, true) => Handshake::Notification,
-        ("initialize", _) => Handshake::Initialize {
-            version: negotiate(frame.params())?,
-        },
-        ("ping", _) => Handshake::Ping,
-        ("tools/list", _) => Handshake::ListTools,
-        _ => {
-            let message = format!(
-                "this agent serves MCP's tools, and has no method {}",
-                quoted(&method)
-            );
-            return Err(Refusal::new(ErrorKind::MethodNotFound, message));
+            let members = common_members(mcp, revision, json!({}));
+            let write = |out: &mut Vec<u8>| tools::write_members(out, &outcome);
+            let body = id.result(|out| write_object(out, &members, write));
+            return Ok(json_response(JSON, counted(body, &share)));
         }
     };
     let purpose = Purpose {
@@ -84,12 +74,79 @@ async fn answer(mcp: &Arc<Mcp>, request: Request, id: &mut Id) -> Result<Respons
         .identify(request, Transport::Mcp, purpose)
         .await?
         .count_request(&mcp.gate.limits)?;
+    let capabilities = json!({"tools": {}});
+    let mut result = match handshake {
+        Handshake::Notification => return Ok(StatusCode::ACCEPTED.into_response()),
+        Handshake::Initialize { version } => {
+            json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": server_info(mcp)})
+        }
+        Handshake::Discover => json!({
+            "supportedVersions": revision::served(),
+            "capabilities": capabilities,
+            "instructions": mcp.card.description(),
+        }),
+        Handshake::Ping | Handshake::ListTools => json!({}),
+    };
+    if revision == Revision::Stateless {
+        result["ttlMs"] = json!(KEEP_MILLISECONDS);
+        result["cacheScope"] = json!("public");
+    }
+    let members = common_members(mcp, revision, result);
     Ok(match handshake {
-        Handshake::Initialize { version } => result(id, &introduction(mcp, version)),
-        Handshake::Ping => result(id, &json!({})),
-        Handshake::ListTools => shared_result(id, tools::list(mcp)),
-        Handshake::Notification => StatusCode::ACCEPTED.into_response(),
+        Handshake::ListTools => with_tools(mcp, id, &members),
+        _ => json_response(
+            JSON,
+            id.result(|out| out.extend_from_slice(members.to_string().as_bytes())),
+        ),
     })
+}
+
+async fn read(mcp: &Mcp, request: &RawRequest, id: &mut Id) -> Result<(Revision, Asked), Refusal> {
+    let frame = Frame::parse(request.json().map_err(without_a2a_code)?)?;
+    *id = frame.id();
+    let method = frame.method()?;
+    let headers = &request.head.headers;
+    let revision = match revision::of(headers, &method, frame.params(), frame.is_notification()) {
+        Ok(revision) => revision,
+        Err(error) => {
+            let response = id.refuse(&bad_request(String::new()), &error);
+            return Ok((Revision::Stateless, Asked::Refused(response)));
+        }
+    };
+    let unquoted = (method == "tools/call")
+        .then(|| tools::unquoted(mcp, frame.params()))
+        .flatten();
+    let params = unquoted.as_deref().unwrap_or(frame.params());
+    mcp.gate.make_room(request, params).await?;
+    let is_stateless = revision == Revision::Stateless;
+    let handshake = match (method.as_str(), frame.is_notification()) {
+        // A buy whose answer nobody gets is worse than a refusal.
+        ("tools/call", true) => return Err(bad_request("tools/call needs an id".into())),
+        ("tools/call", false) => {
+            return Ok((revision, Asked::Call(tools::invocation(mcp, params)?)));
+        }
+        (_, true) => Handshake::Notification,
+        ("initialize", _) if !is_stateless => Handshake::Initialize {
+            version: negotiate(params)?,
+        },
+        ("ping", _) if !is_stateless => Handshake::Ping,
+        ("server/discover", _) if is_stateless => Handshake::Discover,
+        ("tools/list", _) => Handshake::ListTools,
+        _ => {
+            let message = format!(
+                "this agent serves MCP's tools, and has no method {}",
+                quoted(&method)
+            );
+            let refusal = Refusal::new(ErrorKind::MethodNotFound, message);
+            if !is_stateless {
+                return Err(refusal);
+            }
+            let mut response = refuse_plainly(id, &refusal);
+            *response.status_mut() = StatusCode::NOT_FOUND;
+            return Ok((revision, Asked::Refused(response)));
+        }
+    };
+    Ok((revision, Asked::Handshake(handshake)))
 }
 
 fn without_a2a_code(refusal: Refusal) -> Refusal {
@@ -104,18 +161,6 @@ fn bad_request(message: String) -> Refusal {
     Refusal::on_ground(Ground::Malformed, message)
 }
 
-/// A client of a later revision falls back to `initialize` only if this refusal has none of that
-/// revision's own error codes.
-fn check_version(headers: &HeaderMap) -> Result<(), Refusal> {
-    match headers.get(VERSION_HEADER) {
-        Some(asked) if !VERSIONS.iter().any(|served| asked == served) => Err(bad_request(format!(
-            "MCP-Protocol-Version must be one of {}",
-            VERSIONS.join(", ")
-        ))),
-        _ => Ok(()),
-    }
-}
-
 fn negotiate(json: &str) -> Result<&'static str, Refusal> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -123,32 +168,46 @@ fn negotiate(json: &str) -> Result<&'static str, Refusal> {
         protocol_version: String,
     }
     let asked = params::<Initialize>(json)?.protocol_version;
-    Ok(VERSIONS
+    Ok(WITH_HANDSHAKE
         .into_iter()
         .find(|served| *served == asked)
-        .unwrap_or(VERSIONS[0]))
+        .unwrap_or(WITH_HANDSHAKE[0]))
 }
 
-fn introduction(mcp: &Mcp, version: &str) -> Value {
+fn server_info(mcp: &Mcp) -> Value {
     let card = &mcp.card;
-    json!({
-        "protocolVersion": version,
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": card.name(), "version": card.agent.version, "description": card.description()},
-    })
+    json!({"name": card.name(), "version": card.agent.version, "description": card.description()})
 }
 
-fn result(id: &Id, value: &Value) -> Response {
-    json_response(
-        JSON,
-        id.result(|out| out.extend_from_slice(value.to_string().as_bytes())),
-    )
+/// Adds what every result of the revision has.
+fn common_members(mcp: &Mcp, revision: Revision, mut result: Value) -> Value {
+    if revision == Revision::Stateless {
+        result["resultType"] = json!("complete");
+        result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": server_info(mcp)});
+    }
+    result
+}
+
+/// Writes an object of what `write_first` appends, and of the members of `rest`.
+fn write_object(out: &mut Vec<u8>, rest: &Value, write_first: impl FnOnce(&mut Vec<u8>)) {
+    out.push(b'{');
+    write_first(out);
+    for (name, member) in rest.as_object().into_iter().flatten() {
+        out.extend_from_slice(format!(",{}:{member}", json!(name)).as_bytes());
+    }
+    out.push(b'}');
 }
 
 /// The tools may fill a megabyte and need no credentials, so slow readers must not each hold a copy.
-fn shared_result(id: &Id, result: Bytes) -> Response {
+fn with_tools(mcp: &Mcp, id: &Id, members: &Value) -> Response {
+    let result = mcp.listing.tools(&mcp.engine.skills, &mcp.engine.served);
     let mut start = 0;
-    let mut before = Bytes::from(id.result(|out| start = out.len()));
+    let mut before = Bytes::from(id.result(|out| {
+        write_object(out, members, |out| {
+            out.extend_from_slice(br#""tools":"#);
+            start = out.len();
+        })
+    }));
     let after = before.split_off(start);
     let length = before.len() + result.len() + after.len();
     let pieces = stream::iter([before, result, after].map(Ok::<_, Infallible>));

@@ -1,53 +1,32 @@
-//! Skills as MCP's tools.
+//! A call of a skill as MCP's tool.
 
-use bytes::Bytes;
+use std::collections::BTreeMap;
+
+use adcp_types::Release;
+use adcp_types::validation::Kind;
 use futures_util::FutureExt;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::input_schema::input_schema;
 use super::interface::Mcp;
-use crate::contract::Skill;
 use crate::edge::auth::Purpose;
 use crate::edge::http::{RawRequest, params};
 use crate::edge::older::current_name;
 use crate::model::{Invocation, Outcome, OutcomeKind, Refusal, Transport, quoted};
 
-/// The result of `tools/list`. No tool has an `outputSchema`, which would bind its failures too.
-pub(super) fn list(mcp: &Mcp) -> Bytes {
-    let make = || {
-        let mut skills: Vec<_> = mcp.engine.skills.iter().collect();
-        skills.sort_by_key(|skill| skill.id);
-        // One at a time, since a tool's schema is far larger as a value than as text.
-        let tools: Vec<_> = skills
-            .iter()
-            .map(|skill| tool(mcp, skill).to_string())
-            .collect();
-        Bytes::from(format!(r#"{{"tools":[{}]}}"#, tools.join(",")))
-    };
-    mcp.tools.get_or_init(make).clone()
-}
+/// The longest call in which JSON text is looked for. A model writes far less.
+const MAX_UNQUOTED_BYTES: usize = 256 << 10;
 
-fn tool(mcp: &Mcp, skill: &Skill) -> Value {
-    let mut tool = json!({
-        "name": skill.id,
-        "title": skill.info.name,
-        "description": skill.info.description,
-        "annotations": {"readOnlyHint": !skill.mutating},
-    });
-    tool["inputSchema"] = input_schema(skill, &mcp.engine.served);
-    tool
+#[derive(Deserialize, Serialize)]
+struct ToolCall<'a> {
+    name: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
 }
 
 /// Reads the parameters of `tools/call`.
 pub(super) fn invocation(mcp: &Mcp, json: &str) -> Result<Invocation, Refusal> {
-    #[derive(Deserialize)]
-    struct ToolCall<'a> {
-        name: String,
-        #[serde(borrow)]
-        arguments: Option<&'a RawValue>,
-    }
     let ToolCall { name, arguments } = params(json)?;
     let skill = current_name(&mcp.engine.skills, name);
     match arguments {
@@ -62,6 +41,40 @@ pub(super) fn invocation(mcp: &Mcp, json: &str) -> Result<Invocation, Refusal> {
             "the arguments must be an object",
         )),
     }
+}
+
+/// Some hosts send an object, a list or a number as its JSON text. Gives the parameters of
+/// `tools/call` with such text read, if there is any where the schema takes no text.
+pub(super) fn unquoted(mcp: &Mcp, json: &str) -> Option<String> {
+    let json = Some(json).filter(|json| json.len() <= MAX_UNQUOTED_BYTES)?;
+    let ToolCall { name, arguments } = serde_json::from_str(json).ok()?;
+    let schema = mcp
+        .engine
+        .skills
+        .get(&name)?
+        .schema(Release::LATEST, Kind::Request)?;
+    let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(arguments?.get()).ok()?;
+    let read = |(name, member): (&String, &&RawValue)| {
+        let text: String = serde_json::from_str(member.get()).ok()?;
+        let inner: Box<RawValue> = serde_json::from_str(&text).ok()?;
+        // The schema's own errors say best what is wrong inside an object or a list.
+        let fits = inner.get().starts_with(['{', '['])
+            || serde_json::from_str(inner.get()).is_ok_and(|value| schema.admits(name, &value));
+        let takes_text = !schema.declares(name) || schema.admits(name, &Value::String(text));
+        (fits && !takes_text).then(|| (name.clone(), inner))
+    };
+    let read: Vec<_> = members.iter().filter_map(read).collect();
+    // Writing the members again would hide one that is given twice.
+    if read.is_empty() || adcp_a2a_wire::check_members(json.as_bytes()).is_err() {
+        return None;
+    }
+    members.extend(read.iter().map(|(name, inner)| (name.clone(), &**inner)));
+    let arguments = serde_json::value::to_raw_value(&members).ok()?;
+    serde_json::to_string(&ToolCall {
+        name,
+        arguments: Some(&arguments),
+    })
+    .ok()
 }
 
 pub(super) async fn call(
@@ -93,16 +106,15 @@ pub(super) async fn call(
 }
 
 /// The response goes in `structuredContent`, and again as text for clients that read only that.
-pub(super) fn write_result(out: &mut Vec<u8>, outcome: &Outcome) {
+pub(super) fn write_members(out: &mut Vec<u8>, outcome: &Outcome) {
     let json = String::from_utf8_lossy(&outcome.json);
     // The text's escapes add about a fifth.
     out.reserve(json.len() * 9 / 4 + 128);
-    out.extend_from_slice(br#"{"content":[{"type":"text","text":"#);
+    out.extend_from_slice(br#""content":[{"type":"text","text":"#);
     serde_json::to_writer(&mut *out, &json).expect("a string can be written to memory");
     out.extend_from_slice(br#"}],"structuredContent":"#);
     out.extend_from_slice(json.as_bytes());
     if matches!(outcome.kind, OutcomeKind::Failed(_)) {
         out.extend_from_slice(br#","isError":true"#);
     }
-    out.push(b'}');
 }
