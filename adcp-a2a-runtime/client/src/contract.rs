@@ -131,7 +131,7 @@ impl Contract {
     }
 }
 
-/// The release that an `adcp_version` names. A prerelease counts as its release.
+/// The release that an `adcp_version` names. A prerelease or a patch counts as its release.
 pub(crate) fn release_named(version: &str) -> Option<Release> {
     let number = version
         .split_once('-')
@@ -139,7 +139,7 @@ pub(crate) fn release_named(version: &str) -> Option<Release> {
     Release::ALL
         .iter()
         .copied()
-        .find(|release| release.as_str() == number)
+        .find(|release| adcp_a2a_wire::is_version(number, release.as_str()))
 }
 
 /// AdCP 3.0, if its feature is on.

@@ -8,6 +8,7 @@ mod a2a_tasks;
 #[cfg(feature = "adagents")]
 mod adagents;
 mod answer;
+mod aside;
 mod builder;
 mod call;
 mod card;

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::a2a::exchange::Thread;
 use crate::answer::Answer;
+use crate::aside;
 use crate::connection::Connection;
 use crate::contract::{CAPABILITIES, Checked, Contract};
 use crate::error::ClientError;
@@ -65,7 +66,8 @@ fn contract(connection: &Connection) -> Contract {
 async fn ask(connection: &Connection) -> Result<Checked, ClientError> {
     let request = connection.prepare(contract(connection), json!({}))?;
     match connection.invoke(&request, Thread::default(), None).await? {
-        Answer::Done(response) => Ok(response),
+        Answer::Done(response) if aside::fits(&response.json) => Ok(response),
+        Answer::Done(_) => Err(ClientError::TooManyValues(aside::MAX_MEMORY)),
         _ => Err(ClientError::Protocol(format!(
             "it did not finish {CAPABILITIES}"
         ))),

@@ -8,6 +8,7 @@ use adcp_types::{CanAskForInput, Payload};
 use serde_json::Value;
 
 use crate::answer::{Answer, Pause};
+use crate::aside;
 use crate::connection::Connection;
 use crate::contract::Contract;
 use crate::error::ClientError;
@@ -34,8 +35,15 @@ impl<T: Operation> Outcome<T> {
         connection: &Arc<Connection>,
         contract: Contract,
         account: Option<&Value>,
-        answer: Answer,
+        mut answer: Answer,
     ) -> Result<Self, ClientError> {
+        match &mut answer {
+            Answer::Done(_) => {}
+            Answer::Submitted(_, answer) => aside::trim(&mut answer.json),
+            Answer::InputRequired(pause) | Answer::AuthRequired(pause) => {
+                pause.data.iter_mut().for_each(aside::trim);
+            }
+        }
         Ok(match answer {
             Answer::Done(response) => Self::Completed(T::decode(response)?),
             Answer::Submitted(handle, answer) => Self::Submitted(

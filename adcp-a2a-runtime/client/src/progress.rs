@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 use adcp_types::{Payload, ReportsProgress};
 use serde_json::Value;
 
+use crate::aside;
+
 /// Hears of each change to a running call.
 pub(crate) type Watcher<'a> = dyn FnMut(News) + Send + 'a;
 
@@ -24,7 +26,8 @@ pub struct ProgressReport<T> {
 }
 
 impl<T> ProgressReport<T> {
-    pub(crate) fn new(news: News) -> Self {
+    pub(crate) fn new(mut news: News) -> Self {
+        aside::trim(&mut news.data);
         Self {
             news,
             operation: PhantomData,

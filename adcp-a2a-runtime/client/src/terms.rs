@@ -90,7 +90,16 @@ impl Terms {
             })?;
         self.release = release;
         self.newest = known().map(|(known, _)| known).fold(release, Ord::max);
-        self.stamp = stamp(version.to_owned());
+        // A request can name a prerelease, but no patch.
+        let is_prerelease = version.starts_with(&format!("{release}-"));
+        self.stamp = stamp(
+            if is_prerelease {
+                version
+            } else {
+                release.as_str()
+            }
+            .to_owned(),
+        );
         Ok(())
     }
 

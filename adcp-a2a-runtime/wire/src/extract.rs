@@ -7,6 +7,8 @@ use crate::profile::Violation;
 
 const WRAPPERS: [&str; 4] = ["task", "message", "statusUpdate", "artifactUpdate"];
 const MAX_ERROR_BYTES: usize = 4096;
+/// How much of a tool's text is parsed in the search for an error.
+const MAX_SEARCHED_BYTES: usize = 64 << 10;
 
 /// The payload of a Task or an event: the result or error of one that has ended, else its progress
 /// or its question. Fails when a framework has wrapped the result in `response`.
@@ -43,9 +45,15 @@ pub fn error(response: &Value) -> Option<Value> {
             .chain([&response["status"]["message"]])
             .flat_map(data_parts)
     };
+    let mut searched = 0;
     let texts: Vec<Value> = items(&response["content"])
         .filter(|_| is_tool_error)
-        .filter_map(|item| crate::parse_json(item["text"].as_str()?.as_bytes()).ok())
+        .filter_map(|item| item["text"].as_str())
+        .take_while(|text| {
+            searched += text.len();
+            searched <= MAX_SEARCHED_BYTES
+        })
+        .filter_map(|text| crate::parse_json(text.as_bytes()).ok())
         .collect();
     let payloads = || {
         structured

@@ -146,22 +146,50 @@ async fn a_task_that_outlasts_the_timeout_is_reported_and_not_sent_again() {
     assert_eq!(agent.calls_of("create_media_buy").len(), 1);
 }
 
-/// A valid answer with this many small objects in its `ext`, written without building them.
-fn small_objects(count: usize) -> Response {
-    let mut data = no_products();
-    data["ext"] = json!({"many": "here"});
-    let frame = json!({"id": 1, "result": {"task": task("COMPLETED", data)}}).to_string();
+/// A JSON-RPC result in which this many small objects take the place of "here". They are never built.
+fn with_small_objects(result: Value, count: usize) -> Response {
+    let frame = json!({"id": 1, "result": result}).to_string();
     let many = format!("[{}0]", r#"{"a":0},"#.repeat(count));
     frame.replace(r#""here""#, &many).into_response()
 }
 
+fn in_response(count: usize) -> Response {
+    let mut data = no_products();
+    data["ext"] = json!({"many": "here"});
+    with_small_objects(json!({"task": task("COMPLETED", data)}), count)
+}
+
+fn in_metadata() -> Response {
+    let mut task = task("COMPLETED", no_products());
+    task["metadata"] = json!({"many": "here"});
+    with_small_objects(json!({"task": task}), 230_000)
+}
+
+fn in_question() -> Response {
+    let question = json!({"ext": {"many": "here"}});
+    with_small_objects(
+        json!({"task": unfinished("INPUT_REQUIRED", question)}),
+        230_000,
+    )
+}
+
+fn in_the_text_of_an_error() -> Response {
+    let text = format!("[{}0]", r#"{"a":0},"#.repeat(500_000));
+    let error = json!({"code": -32602, "message": "No."});
+    axum::Json(json!({"id": 1, "error": error, "isError": true, "content": [{"text": text}]}))
+        .into_response()
+}
+
 #[tokio::test]
 async fn the_command_lives_under_a_cap_on_memory_whatever_it_is_answered() {
-    let cases: [(fn() -> Response, i32); 4] = [
-        (|| small_objects(500_000), 3),
-        (|| small_objects(3_900_000), 3),
+    let cases: [(fn() -> Response, i32); 7] = [
+        (|| in_response(500_000), 3),
+        (|| in_response(3_900_000), 3),
         // Just within the limit.
-        (|| small_objects(230_000), 0),
+        (|| in_response(230_000), 0),
+        (in_metadata, 0),
+        (in_question, 4),
+        (in_the_text_of_an_error, 1),
         (
             || completed(offering(vec![product("honest", 1.0); 10_000])),
             0,

@@ -16,6 +16,7 @@ mod new;
 mod other_sellers;
 mod pages;
 mod retries;
+mod slips;
 mod streams;
 mod submitted;
 mod support;

@@ -167,10 +167,14 @@ impl Channel {
     }
 
     fn unframe(&self, body: Value, reply: &Reply) -> Result<Value, ClientError> {
-        match self.interface.binding {
-            Binding::HttpJson => frame::rest_result(body, reply),
-            _ => frame::rpc_result(body, CALL_ID, reply),
+        let mut result = match self.interface.binding {
+            Binding::HttpJson => frame::rest_result(body, reply)?,
+            _ => frame::rpc_result(body, CALL_ID, reply)?,
+        };
+        if !self.is_profile() {
+            legacy::mend(&mut result);
         }
+        Ok(result)
     }
 }
 

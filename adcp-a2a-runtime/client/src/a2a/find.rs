@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::legacy;
+use crate::aside;
 use crate::error::ClientError;
 use crate::interface::{Binding, Interface, Protocol, below};
 use crate::web::transport::Transport;
@@ -61,6 +62,7 @@ async fn fetch(transport: &Transport, path: &str) -> Result<Value, ClientError> 
             .send(Method::GET, url.clone(), headers, Vec::new())
             .await?;
         reply.limits.bytes = MAX_CARD_BYTES;
+        reply.limits.memory = aside::MAX_MEMORY;
         match reply.status.as_u16() {
             200 if !reply.is_event_stream() => reply.json().await,
             200 | 404 | 405 => Err(ClientError::Card(format!(

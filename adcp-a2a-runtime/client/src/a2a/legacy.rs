@@ -3,6 +3,7 @@
 use adcp_a2a_wire::{JSONRPC_BINDING, Method, TaskState, is_version};
 use serde_json::{Value, json};
 
+use crate::aside;
 use crate::error::ClientError;
 use crate::interface::{Binding, Interface, Protocol, web_url};
 
@@ -84,7 +85,9 @@ pub(crate) fn respell(holder: &mut Value) {
             }
             ("parts", Value::Array(parts)) => {
                 parts.retain(|part| part["data"].is_object() || part["text"].is_string());
+                parts.iter_mut().for_each(respell);
             }
+            ("metadata", value) => aside::keep_plain_members(value),
             ("artifacts" | "tasks", Value::Array(items)) => items.iter_mut().for_each(respell),
             (
                 "task" | "statusUpdate" | "artifactUpdate" | "artifact" | "status" | "message",
@@ -92,6 +95,34 @@ pub(crate) fn respell(holder: &mut Value) {
             ) => {
                 respell(value);
             }
+            _ => {}
+        }
+    }
+}
+
+/// Mends the slips that agents without the profile make around a payload, in what is only shown.
+pub(crate) fn mend(holder: &mut Value) {
+    let Some(holder) = holder.as_object_mut() else {
+        return;
+    };
+    if holder.get("data").is_some_and(Value::is_object) {
+        holder.remove("text");
+    }
+    for (key, value) in holder {
+        match (key.as_str(), value) {
+            ("status", state @ Value::String(_)) => *state = json!({"state": state.take()}),
+            ("message", text @ Value::String(_)) => {
+                *text = json!({"parts": [{"text": text.take()}]})
+            }
+            ("metadata", value) if !value.is_object() => *value = Value::Null,
+            ("artifactId" | "messageId" | "name" | "timestamp", value) if !value.is_string() => {
+                *value = Value::Null;
+            }
+            ("artifacts" | "parts", Value::Array(items)) => items.iter_mut().for_each(mend),
+            (
+                "task" | "statusUpdate" | "artifactUpdate" | "artifact" | "status" | "message",
+                value,
+            ) => mend(value),
             _ => {}
         }
     }

@@ -8,12 +8,10 @@ use crate::web::reply::Limits;
 
 /// AdCP's limit on JSON that comes as text.
 const MAX_TEXT_BYTES: usize = 1 << 20;
-/// The text in which an error is looked for. One error has at most 4096 bytes.
-const MAX_ERROR_TEXT_BYTES: usize = 64 << 10;
 
 pub(super) fn payload(mut result: Value, limits: Limits) -> Result<Value, ClientError> {
     if result["isError"] == true {
-        return Err(failure(result));
+        return Err(failure(&result));
     }
     let is_only_error = |data: &Value| {
         data.as_object()
@@ -54,15 +52,7 @@ fn texts(result: &Value) -> impl Iterator<Item = &str> {
         .filter_map(|item| item["text"].as_str())
 }
 
-fn failure(mut result: Value) -> ClientError {
-    let words = format!("{:.2000}", texts(&result).next().unwrap_or(NO_REASON));
-    // Every text is parsed in the search for the error.
-    if let Some(Value::Array(items)) = result.get_mut("content") {
-        let mut bytes = 0;
-        items.retain(|item| {
-            bytes += item["text"].as_str().map_or(0, str::len);
-            bytes <= MAX_ERROR_TEXT_BYTES
-        });
-    }
-    answer::adcp_error(&result).map_or(ClientError::Failed(words), ClientError::Adcp)
+fn failure(result: &Value) -> ClientError {
+    let words = format!("{:.2000}", texts(result).next().unwrap_or(NO_REASON));
+    answer::adcp_error(result).map_or(ClientError::Failed(words), ClientError::Adcp)
 }
