@@ -1,4 +1,4 @@
-"""A seller on AdCP's Python SDK that serves MCP alone, with sessions and answers as events.
+"""A seller on AdCP's Python SDK that serves MCP alone, with sessions.
 
 Usage: python mcp_seller.py FOLDER PORT, where FOLDER has product.json.
 """
@@ -25,4 +25,4 @@ class Seller(ADCPHandler):
         return {"status": "completed", "products": [product], "cache_scope": "public"}
 
 
-serve(Seller(), name="python-seller", host="127.0.0.1", port=int(port), streaming_responses=True)
+serve(Seller(), name="python-seller", host="127.0.0.1", port=int(port))
