@@ -9,7 +9,7 @@ use tokio::task::JoinError;
 use super::call::Call;
 use crate::model::TenantId;
 
-/// Tokio has 512 blocking threads by default, and the database and name lookups need some of them.
+/// Tokio has 512 blocking threads by default, and name lookups and the database need the rest.
 static THREADS: LazyLock<Turns> = LazyLock::new(|| Turns::new(448, 64));
 
 tokio::task_local! {

@@ -81,7 +81,7 @@ async fn run_keyed(
 
     // Take the turn before looking the key up. In the other order, another call could commit and
     // give up its turn between the two steps, and the handler would run twice.
-    let turn = ledger.turns.enter(&claim);
+    let turn = ledger.held_keys.enter(&claim);
     match (store.claim(&claim.id).await?, &turn) {
         (Some(found), Ok(_)) if keyed.frees_if_abandoned(&found).await? => {}
         (Some(found), _) => return keyed.answer_retry(found),

@@ -8,6 +8,7 @@ mod completion_error;
 mod cursor;
 mod effects;
 mod finish;
+mod held_keys;
 mod idempotency;
 mod job;
 mod lease;
@@ -18,7 +19,6 @@ mod record;
 mod repair;
 mod settings;
 mod state;
-mod turns;
 mod upkeep;
 mod worker;
 

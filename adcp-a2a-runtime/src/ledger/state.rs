@@ -7,9 +7,9 @@ use adcp_a2a_store::Store;
 use serde_json::{Value, json};
 
 use super::ceiling::Counter;
+use super::held_keys::HeldKeys;
 use super::repair::Repairs;
 use super::settings::{CLOCK_SKEW, LedgerSettings};
-use super::turns::Turns;
 use crate::model::{Budget, Stage, TenantId};
 use crate::outbox::Outbox;
 
@@ -24,7 +24,7 @@ pub(crate) struct Ledger {
     pub(super) settings: LedgerSettings,
     /// After this long, a handler that can be stopped has been.
     pub(super) claim_lease: Duration,
-    pub(super) turns: Turns,
+    pub(super) held_keys: HeldKeys,
     pub(super) new_keys: Counter,
     pub(super) repairs: Repairs,
     pub(crate) background: Stage,
@@ -47,7 +47,7 @@ impl Ledger {
             outbox,
             settings,
             claim_lease: handler_time + STORAGE_TIME,
-            turns: Turns::default(),
+            held_keys: HeldKeys::default(),
             new_keys: Counter::default(),
             repairs: Repairs::new(background.clone()),
             background: background.clone(),

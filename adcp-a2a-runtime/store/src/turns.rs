@@ -98,23 +98,28 @@ impl Turns {
 
     /// A turn and, unless it is granted already, what tells when it is.
     fn ask(&self, owner: &Owner, amount: usize) -> (Turn, Option<oneshot::Receiver<()>>) {
-        let (sender, mut granted) = oneshot::channel();
         let mut queues = self.queues();
         let (ticket, amount) = (queues.tick(), amount.clamp(1, queues.largest));
-        let waiter = Waiter {
-            ticket,
-            amount,
-            _granted: sender,
-        };
-        queues.join(owner, waiter);
-        queues.grant();
-        let must_wait = granted.try_recv() == Err(oneshot::error::TryRecvError::Empty);
         let turn = Turn {
             turns: self.clone(),
             owner: owner.clone(),
             amount,
             ticket,
         };
+        let is_alone = queues.waiting == 0 && amount <= queues.free.saturating_sub(queues.reserve);
+        let (sender, mut granted) = oneshot::channel();
+        let waiter = Waiter {
+            ticket,
+            amount,
+            _granted: sender,
+        };
+        queues.join(owner, waiter);
+        if is_alone {
+            // This spares the look at every holder, of whom there may be thousands.
+            queues.grant_to(owner);
+        }
+        queues.grant();
+        let must_wait = granted.try_recv() == Err(oneshot::error::TryRecvError::Empty);
         (turn, must_wait.then_some(granted))
     }
 
@@ -150,21 +155,25 @@ impl Queues {
 
     fn grant(&mut self) {
         while let Some(owner) = self.next() {
-            let now = self.tick();
-            let Some(tenant) = self.tenants.get_mut(&owner.tenant) else {
-                return;
-            };
-            let Some(caller) = tenant.callers.get_mut(&owner.caller) else {
-                return;
-            };
-            let amount = caller.queue.pop_front().map_or(0, |first| first.amount);
-            for rank in [&mut tenant.rank, &mut caller.rank] {
-                rank.held += amount;
-                rank.last_active = now;
-            }
-            self.free -= amount;
-            self.waiting -= 1;
+            self.grant_to(&owner);
         }
+    }
+
+    fn grant_to(&mut self, owner: &Owner) {
+        let now = self.tick();
+        let Some(tenant) = self.tenants.get_mut(&owner.tenant) else {
+            return;
+        };
+        let Some(caller) = tenant.callers.get_mut(&owner.caller) else {
+            return;
+        };
+        let amount = caller.queue.pop_front().map_or(0, |first| first.amount);
+        for rank in [&mut tenant.rank, &mut caller.rank] {
+            rank.held += amount;
+            rank.last_active = now;
+        }
+        self.free -= amount;
+        self.waiting -= 1;
     }
 
     /// Whose turn it is. While the first in rank waits for room, only those who hold nothing pass.

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::{Mutex, Notify};
 
+use super::location::Location;
 use super::transaction::Session;
-use super::{Output, Row, Statement, ToSql, Transaction, at_most_one, exactly_one};
+use super::{Dialect, Output, Row, Statement, ToSql, Transaction, at_most_one, exactly_one};
 #[cfg(feature = "postgres")]
 use crate::postgres::Postgres;
 use crate::sqlite::{self, Sqlite};
@@ -43,26 +44,6 @@ enum Backend {
     Sqlite(Sqlite),
     #[cfg(feature = "postgres")]
     Postgres(Box<Postgres>),
-}
-
-/// The kind of a [`Database`], for the rare statement that differs between them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// SQLite.
-    Sqlite,
-    /// PostgreSQL.
-    Postgres,
-}
-
-impl Dialect {
-    /// The collation that compares text by its bytes.
-    pub(crate) fn bytewise(self) -> &'static str {
-        match self {
-            Self::Sqlite => "BINARY",
-            Self::Postgres => "\"C\"",
-        }
-    }
 }
 
 /// News for this process's workers, which spares them the wait for their next poll.
@@ -373,39 +354,6 @@ impl Database {
         }
         let held = "SELECT NOT pg_try_advisory_xact_lock_shared($1)";
         self.query_one(held, &[&process]).await?.get(0)
-    }
-}
-
-/// What a URL names.
-enum Location<'a> {
-    Sqlite { path: &'a str },
-    Postgres { url: &'a str },
-}
-
-impl<'a> Location<'a> {
-    fn of(url: &'a str) -> Result<Self, DatabaseError> {
-        // A URL that was read from a file of secrets usually ends with a line break.
-        let url = url.trim_start_matches('\u{feff}').trim();
-        match url.split_once(':') {
-            Some(("sqlite", path)) => {
-                let path = path.strip_prefix("//").unwrap_or(path);
-                Ok(Self::Sqlite { path })
-            }
-            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres { url }),
-            _ => Err(DatabaseError::other(
-                "a database URL is `sqlite:PATH` or `postgres://USER:PASSWORD@HOST/NAME`",
-            )),
-        }
-    }
-}
-
-/// A PostgreSQL URL may hold a password, so no message repeats it.
-impl fmt::Display for Location<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Sqlite { path } => write!(formatter, "the SQLite database `{path}`"),
-            Self::Postgres { .. } => formatter.write_str("the PostgreSQL database"),
-        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! One SQL interface over both databases.
 
 mod database;
+mod location;
 mod transaction;
 mod value;
 
+pub use database::Database;
 pub(crate) use database::Signal;
-pub use database::{Database, Dialect};
+pub use location::Dialect;
 pub use transaction::Transaction;
 pub use value::{FromSql, Json, Row, SqlValue, ToSql};
 

@@ -9,11 +9,11 @@ use crate::model::lock;
 
 /// The keys that calls in this process hold.
 #[derive(Default)]
-pub(super) struct Turns(Mutex<HashMap<ClaimId, Fingerprint>>);
+pub(super) struct HeldKeys(Mutex<HashMap<ClaimId, Fingerprint>>);
 
-pub(super) struct Turn<'a>(&'a Turns, ClaimId);
+pub(super) struct Turn<'a>(&'a HeldKeys, ClaimId);
 
-impl Turns {
+impl HeldKeys {
     /// Fails with the fingerprint of the other call, if one holds the key.
     pub(super) fn enter(&self, claim: &NewClaim) -> Result<Turn<'_>, Fingerprint> {
         match lock(&self.0).entry(claim.id) {

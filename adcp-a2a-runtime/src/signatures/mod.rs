@@ -1,15 +1,20 @@
 //! What all that sign or verify share: the guard on outbound requests, and the record of nonces.
 
+mod lookups;
+
+use std::sync::Arc;
+
 use adcp_a2a_security::{Guard, Nonces, Policy};
 use adcp_a2a_store::{DatabaseError, Store};
 use futures_util::future::BoxFuture;
 
 pub(crate) fn guard(allows_loopback: bool) -> Guard {
-    Guard::new(if allows_loopback {
+    let policy = if allows_loopback {
         Policy::PublicOrLoopback
     } else {
         Policy::Public
-    })
+    };
+    Guard::with_resolver(policy, Arc::new(lookups::Lookups))
 }
 
 /// Nonces kept in the store, so that a signature used on one replica is spent on all.
