@@ -40,6 +40,17 @@ struct Open {
     journal: Option<Journal>,
 }
 
+/// Tells the members how their commit went, when it is dropped.
+pub(super) struct News(Vec<oneshot::Sender<Committed>>, Committed);
+
+impl Drop for News {
+    fn drop(&mut self) {
+        for member in self.0.drain(..) {
+            let _ = member.send(self.1.clone());
+        }
+    }
+}
+
 impl Batch {
     pub(super) fn new(connection: Connection, log: Log) -> Self {
         Self {
@@ -157,6 +168,16 @@ impl Batch {
         if self.open.is_some() {
             self.undo_open();
         }
+        drop(self.end());
+        if let Err(cause) = self.restore_open() {
+            tracing::warn!(%cause, "a transaction made way for others, and could not go on");
+            self.roll_back();
+            self.open = None;
+        }
+    }
+
+    /// Commits the members, when no transaction is open.
+    pub(super) fn end(&mut self) -> News {
         let result = self.commit();
         if result.is_err() {
             self.roll_back();
@@ -164,15 +185,8 @@ impl Batch {
         }
         self.number += 1;
         self.journal = Some(Journal::default());
-        for member in self.members.drain(..) {
-            let _ = member.send(result.clone());
-        }
         self.log.keep_short(&self.connection);
-        if let Err(cause) = self.restore_open() {
-            tracing::warn!(%cause, "a transaction made way for others, and could not go on");
-            self.roll_back();
-            self.open = None;
-        }
+        News(std::mem::take(&mut self.members), result)
     }
 
     fn commit(&self) -> Committed {

@@ -148,8 +148,9 @@ impl Writer {
             && (self.turns.waiting() == 0 || !batch.has_room());
         if commits {
             runtime.spawn_blocking(move || {
-                batch.commit_members();
-                drop((batch, turn));
+                let news = batch.end();
+                // The news goes last, so that a member who then drops the database closes it.
+                drop((batch, turn, news));
             });
         }
         commits
