@@ -85,17 +85,20 @@ impl Desk<'_> {
             return self.finalize(sources).await;
         }
 
-        let (mut results, mut made) = (Vec::new(), Vec::new());
+        let (mut results, mut made, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
         for ((source, refinement), json) in
             sources.into_iter().zip(&request.refinements).zip(&asked)
         {
             let revision = revise(source.clone(), refinement.clone()).await?;
             let (result, drafts) = self.revised(&source, json, revision)?;
             results.push(result);
-            made.extend(drafts);
+            for draft in drafts {
+                bodies.push(self.shelf.encode(&draft)?);
+                made.push(draft);
+            }
         }
-        for draft in &made {
-            self.shelf.put(draft).await?;
+        for (draft, body) in made.iter().zip(&bodies) {
+            self.shelf.write(draft, body).await?;
         }
         self.shelf.forget_oldest(self.now).await?;
         typed(json!({"results": results, "products": products_of(&made)?}))

@@ -59,8 +59,16 @@ impl<'a> Shelf<'a> {
     }
 
     pub(super) async fn put(&self, record: &Record) -> Result<(), AdcpError> {
+        self.write(record, &self.encode(record)?).await
+    }
+
+    /// Counts a record against the call's limit, before any lock is taken to write it.
+    pub(super) fn encode(&self, record: &Record) -> Result<String, AdcpError> {
         let body = serde_json::to_string(record).map_err(AdcpError::internal)?;
-        self.count(&body)?;
+        self.count(&body).map(|()| body)
+    }
+
+    pub(super) async fn write(&self, record: &Record, body: &str) -> Result<(), AdcpError> {
         let sql = "INSERT INTO adcp_kit_proposals VALUES ($1, $2, $3, $4, $5)
                    ON CONFLICT (tenant, principal, id)
                    DO UPDATE SET kept_until = excluded.kept_until, body = excluded.body";

@@ -311,6 +311,33 @@ async fn a_caller_has_at_most_a_hundred_holds() {
     );
 }
 
+#[tokio::test]
+async fn large_targeting_is_not_multiplied() {
+    let shop = Shop::open(&[]);
+    let request = |count: u32| {
+        let values: Vec<_> = (10_000..10_000 + count).map(|it| it.to_string()).collect();
+        let overlay =
+            json!({"geo_postal_areas": [{"country": "US", "system": "zip", "values": values}]});
+        shop.ask(
+            "request_proposals",
+            json!({"brief": "Sports, for $20K.", "criteria": {"targeting_overlay": overlay}}),
+        )
+    };
+    assert_eq!(request(9000).await["outcome"], "rejected");
+    let mut refinements = Vec::new();
+    for _ in 0..15 {
+        let id = request(8000).await["proposals"][0]["proposal_id"].take();
+        refinements
+            .push(json!({"proposal_id": id, "action": "revise", "alternatives": {"count": 3}}));
+    }
+    let all = json!({"idempotency_key": key(), "refinements": refinements});
+    assert_refused(
+        &shop.acme.call("refine_proposals", all).await,
+        "INVALID_REQUEST",
+        "",
+    );
+}
+
 pub(crate) async fn old_drafts_are_forgotten(shop: &Shop) {
     let (old, hold) = (draft(shop, &[DISPLAY]).await, held(shop, DISPLAY).await);
     let three = [DISPLAY, "harbor_video_standard", "harbor_video_auction"];

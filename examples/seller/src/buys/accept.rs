@@ -8,8 +8,8 @@ use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
-    CanonicalProposal, CommercialTerms, CommercialTermsTotalBudget, MediaBuyId, PackageRequest,
-    Timestamp,
+    CanonicalPricingOption, CanonicalProposal, CommercialTerms, CommercialTermsTotalBudget,
+    MediaBuyId, PackageRequest, ProductPurchase, Timestamp,
 };
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
@@ -140,10 +140,27 @@ impl MediaBuy {
         &self,
         mut terms: CommercialTerms,
     ) -> Result<CommercialTerms, AdcpError> {
-        terms.purchases = self
-            .live_lines()
-            .map(|line| self.purchase_of(line))
-            .collect::<Result<_, _>>()?;
+        let mut purchases = Vec::new();
+        for line in self.live_lines() {
+            let package = &line.package;
+            let is_same =
+                |it: &&ProductPurchase| Some(&it.product_id) == package.product_id.as_ref();
+            let agreed = terms.purchases.iter().find(is_same);
+            let pricing: CanonicalPricingOption = convert(&line.price)?;
+            purchases.push(adcp!(ProductPurchase {
+                product_id: package.product_id.as_ref().map_or("", |id| id.as_str()),
+                pricing_option_id: pricing.pricing_option_id.clone(),
+                pricing,
+                budget?: package.budget,
+                impressions?: package.impressions,
+                start_time: package.start_time.as_ref().unwrap_or(&self.life.start).clone(),
+                end_time: package.end_time.as_ref().unwrap_or(&self.life.end).clone(),
+                targeting_overlay?: package.targeting_overlay.clone(),
+                measurement_terms?: agreed.and_then(|it| it.measurement_terms.clone()),
+                performance_standards?: agreed.and_then(|it| it.performance_standards.clone()),
+            }));
+        }
+        terms.purchases = purchases;
         terms.end_time = self.life.end.clone();
         let total = adcp!(CommercialTermsTotalBudget {
             amount: self.total_budget(),

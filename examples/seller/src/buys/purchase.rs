@@ -136,7 +136,7 @@ async fn commit(
 }
 
 impl MediaBuy {
-    pub(super) fn purchase_of(&self, line: &Line) -> Result<ProductPurchase, AdcpError> {
+    fn purchase_of(&self, line: &Line) -> Result<ProductPurchase, AdcpError> {
         let mut purchase: ProductPurchase = convert(&line.package)?;
         purchase.pricing = Some(Box::new(convert(&line.price)?));
         purchase

@@ -10,7 +10,7 @@ use adcp_a2a_runtime::types::{
     ProposalRefinement, ProposalRefinementChangeKind, StartTiming, Timestamp,
 };
 use chrono::NaiveTime;
-use plan::{Wish, budget_in};
+use plan::{MOST_PLANS, Wish, budget_in};
 
 use crate::books::{Books, desk};
 use crate::buys::MediaBuy;
@@ -24,7 +24,7 @@ const USUAL_BUDGET: f64 = 10_000.0;
 
 pub(crate) fn supported() -> CapabilitiesMediaBuyProposalRefinement {
     adcp!(CapabilitiesMediaBuyProposalRefinement {
-        max_alternatives: PRODUCTS_A_PLAN as u64,
+        max_alternatives: MOST_PLANS as u64,
         supported_dimensions: [
             "total_budget",
             "cpm",

@@ -2,6 +2,7 @@
 
 use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::money;
+use adcp_a2a_kit::paging::weight;
 use adcp_a2a_kit::proposals::Plan;
 use adcp_a2a_runtime::media_buy::{canonical_product, convert};
 use adcp_a2a_runtime::prelude::*;
@@ -15,6 +16,9 @@ use crate::buys::{APPROVAL_LIMIT, LARGEST_BUDGET, least_budget};
 
 /// A smaller campaign is bought from the list.
 const LEAST_BUDGET: f64 = 1000.0;
+pub(super) const MOST_PLANS: usize = 3;
+/// Each purchase of each plan repeats the targeting.
+const LARGEST_TARGETING: usize = 64 << 10;
 const USUAL_FLIGHT: TimeDelta = TimeDelta::days(30);
 
 /// What a buyer wants of a plan.
@@ -75,6 +79,10 @@ impl Wish {
 
     /// A plan of all the products, best first, and then plans of ever fewer.
     pub(super) fn plans(&self, products: &[Product]) -> Result<Vec<Plan>, AdcpError> {
+        let targeting = serde_json::to_string(&self.targeting).map_err(AdcpError::internal)?;
+        if weight(&targeting) > LARGEST_TARGETING {
+            return Ok(Vec::new());
+        }
         let is_wanted = |price: &&PricingOption| {
             price.currency() == Some(&self.currency)
                 && self
@@ -88,7 +96,10 @@ impl Wish {
         let plans = (1..=priced.len())
             .rev()
             .map(|count| self.plan(&priced[..count]));
-        plans.filter_map(Result::transpose).collect()
+        plans
+            .filter_map(Result::transpose)
+            .take(MOST_PLANS)
+            .collect()
     }
 
     fn plan(&self, priced: &[(&Product, &PricingOption)]) -> Result<Option<Plan>, AdcpError> {
@@ -101,12 +112,12 @@ impl Wish {
             .start
             .clone()
             .map_or(StartTiming::Asap, StartTiming::DateTime);
-        let weight = |price: &PricingOption| {
+        let share = |price: &PricingOption| {
             let rate = price.fixed_price().or(price.floor_price());
             rate.filter(|it| self.favours_reach && *it > 0.0)
                 .map_or(1.0, f64::recip)
         };
-        let weights: Vec<_> = priced.iter().map(|(_, price)| weight(price)).collect();
+        let weights: Vec<_> = priced.iter().map(|(_, price)| share(price)).collect();
         let budgets = money::split(self.budget, &weights, &self.currency);
         if !(LEAST_BUDGET..=LARGEST_BUDGET).contains(&self.budget)
             || Life::order(&start_time, &end, false, Utc::now()).is_err()
