@@ -15,6 +15,8 @@ mod postgres;
 mod records;
 mod sql;
 mod sqlite;
+#[cfg(feature = "sqlx-0-9")]
+pub mod sqlx_0_9;
 mod turns;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -32,6 +32,8 @@ mod outside;
 mod polling;
 mod reconciling;
 mod replicas;
+#[path = "../../../adcp-a2a-runtime/store/tests/store/servers.rs"]
+mod servers;
 mod sharing;
 mod shop;
 mod tenants;

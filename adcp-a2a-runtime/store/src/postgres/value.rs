@@ -6,7 +6,8 @@ use std::error::Error;
 use bytes::BytesMut;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use crate::sql::{Row, SqlValue};
+use crate::DatabaseError;
+use crate::sql::{Output, Row, SqlValue};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -45,7 +46,7 @@ impl ToSql for Parameter<'_> {
     to_sql_checked!();
 }
 
-struct Column(SqlValue);
+pub(super) struct Column(pub(super) SqlValue);
 
 impl FromSql<'_> for Column {
     fn from_sql(ty: &Type, raw: &[u8]) -> Result<Self, Failure> {
@@ -78,6 +79,25 @@ impl FromSql<'_> for Column {
 pub(super) fn to_row(row: &tokio_postgres::Row) -> Result<Row, tokio_postgres::Error> {
     let values = (0..row.len()).map(|column| row.try_get(column).map(|Column(value)| value));
     values.collect::<Result<_, _>>().map(Row)
+}
+
+pub(super) fn changed(changed: u64) -> Output {
+    let rows = Vec::new();
+    Output { rows, changed }
+}
+
+pub(super) fn returned(rows: Vec<Row>) -> Output {
+    let changed = rows.len() as u64;
+    Output { rows, changed }
+}
+
+pub(super) fn check_count(expected: usize, given: usize) -> Result<(), DatabaseError> {
+    if expected == given {
+        return Ok(());
+    }
+    Err(DatabaseError::other(format_args!(
+        "expected {expected} parameters but got {given}"
+    )))
 }
 
 /// `SUM` and `AVG` of integers are `NUMERIC` here, and plain numbers on SQLite.

@@ -114,6 +114,13 @@ impl Database {
         copied.map_err(|error| error.during(format_args!("can't copy {location} to `{file}`")))
     }
 
+    #[cfg(feature = "sqlx-0-9")]
+    pub(crate) async fn on_postgres(postgres: Postgres) -> Result<Self, DatabaseError> {
+        let database = Self::new(Backend::Postgres(Box::new(postgres)));
+        format::upgrade(&database).await?;
+        Ok(database)
+    }
+
     /// What an agent without a database has: every statement fails, and says why.
     #[doc(hidden)]
     pub fn missing() -> Self {
@@ -348,12 +355,13 @@ impl Database {
         Ok(0)
     }
 
+    #[cfg_attr(not(feature = "postgres"), expect(unused_variables))]
     pub(crate) async fn is_alive(&self, process: i64) -> Result<bool, DatabaseError> {
-        if self.dialect() == Dialect::Sqlite {
-            return Ok(false);
+        #[cfg(feature = "postgres")]
+        if let Backend::Postgres(postgres) = &self.0.backend {
+            return postgres.is_alive(process).await;
         }
-        let held = "SELECT NOT pg_try_advisory_xact_lock_shared($1)";
-        self.query_one(held, &[&process]).await?.get(0)
+        Ok(false)
     }
 }
 

@@ -49,6 +49,8 @@ pub(super) enum Session {
 enum Step<'a> {
     Statement(&'a Statement<'a>),
     Script(&'a str),
+    #[cfg(feature = "sqlx-0-9")]
+    Begin,
 }
 
 impl Transaction {
@@ -225,6 +227,18 @@ impl Transaction {
         self.run(Step::Script(sql)).await.map(drop)
     }
 
+    /// Begins the transaction, and gives it as sqlx knows it, if it is on an sqlx pool.
+    #[cfg(feature = "sqlx-0-9")]
+    pub(crate) async fn as_sqlx(
+        &self,
+    ) -> Result<Option<crate::postgres::lent::Shared>, DatabaseError> {
+        self.run(Step::Begin).await?;
+        Ok(match &*self.state.lock().await {
+            State::Begun(Session::Postgres(session)) => session.as_sqlx(),
+            _ => None,
+        })
+    }
+
     async fn statement<'a>(
         &self,
         sql: &'a str,
@@ -256,6 +270,8 @@ impl Transaction {
             let output = match step {
                 Step::Statement(statement) => session.run(statement).await,
                 Step::Script(sql) => session.script(sql).await.map(|()| Output::default()),
+                #[cfg(feature = "sqlx-0-9")]
+                Step::Begin => Ok(Output::default()),
             };
             match output {
                 Ok(_) => *state = State::Begun(session),

@@ -21,9 +21,13 @@ macro_rules! on_both {
 }
 
 mod files;
+#[cfg(feature = "postgres")]
+mod hosted;
 mod migrations;
 mod queues;
 mod records;
+#[cfg(feature = "postgres")]
+mod servers;
 mod sharing;
 mod sql;
 mod tenants;
