@@ -2,7 +2,7 @@
 
 use adcp_a2a_store::sqlx_0_9::{self, TransactionExt};
 use adcp_a2a_store::{Database, Transaction};
-use sqlx::postgres::PgPoolOptions;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{Connection, PgPool};
 use tokio::task::JoinSet;
 
@@ -13,7 +13,12 @@ const INSERT: &str = "INSERT INTO items VALUES ($1)";
 
 async fn open(url: &str, size: u32) -> (PgPool, Database) {
     let pool = PgPoolOptions::new().max_connections(size);
-    let pool = pool.connect(url).await.unwrap();
+    // PgBouncer refuses this parameter, which sqlx sends by default.
+    let options = url
+        .parse::<PgConnectOptions>()
+        .unwrap()
+        .extra_float_digits(None);
+    let pool = pool.connect_with(options).await.unwrap();
     let database = sqlx_0_9::database(pool.clone()).await.unwrap();
     let table = "CREATE TABLE items (id BIGINT PRIMARY KEY)";
     database.migrate("test", &[table]).await.unwrap();

@@ -1,21 +1,26 @@
-//! `example-seller` is killed again and again while buyers duplicate and retry their buys.
+//! An example agent is killed again and again while buyers duplicate and retry their buys.
 //!
 //! `ADCP_CRASH_TEST=BUYS,KILLS,SEED` sets the size. The full one is `5000,50,1`.
 
+mod balancer;
+mod subject;
+
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use adcp_a2a_tests::agent::{A2a, PATIENCE, Process, data, message};
+use adcp_a2a_tests::agent::{PATIENCE, Process};
 use serde_json::{Value, json};
 use tokio::task::{JoinSet, block_in_place};
 use tokio::time::sleep;
 
+use self::balancer::Balancer;
+use self::subject::{Subject, TOKEN, account};
 use crate::databases::{Cluster, Scratch, run_script};
+use crate::servers::Bouncer;
 
 const BUYERS: usize = 16;
-const TOKEN: &str = "crash-test-token";
 
 #[derive(Clone, Copy, Debug)]
 struct Size {
@@ -37,84 +42,6 @@ impl Size {
             seed: numbers[2].try_into().unwrap(),
         }
     }
-}
-
-/// The replicas as a load balancer sees them: in turn, dead or alive.
-#[derive(Default)]
-struct Balancer {
-    replicas: Mutex<Vec<A2a>>,
-    turn: AtomicUsize,
-    retries: AtomicUsize,
-}
-
-impl Balancer {
-    /// Retries through broken connections and transient errors. Any other error fails the test.
-    async fn call(&self, skill: &str, input: &Value) -> Value {
-        let started = Instant::now();
-        loop {
-            let request = {
-                let replicas = self.replicas.lock().unwrap();
-                let replica = &replicas[self.turn.fetch_add(1, SeqCst) % replicas.len()];
-                replica.rpc_request("SendMessage", message(skill, input.clone()))
-            };
-            let text = async { request.send().await?.text().await }.await;
-            let response: Value =
-                text.map_or(Value::Null, |text| serde_json::from_str(&text).unwrap());
-            let answer = data(&response["result"]["task"]);
-            match answer.get("adcp_error") {
-                None if answer.is_object() => return answer.clone(),
-                None => {}
-                Some(error) => assert_eq!(error["recovery"], "transient", "{error}"),
-            }
-            assert!(
-                started.elapsed() < PATIENCE,
-                "{skill} was never answered: {response}"
-            );
-            self.retries.fetch_add(1, SeqCst);
-            sleep(Duration::from_millis(25)).await;
-        }
-    }
-
-    /// Sends a buy twice at once, and once more afterwards.
-    async fn buy(&self, request: &Value) -> Vec<Value> {
-        let send = || self.call("create_media_buy", request);
-        let (first, second) = tokio::join!(send(), send());
-        vec![first, second, send().await]
-    }
-
-    async fn media_buy_id(&self, answer: &Value) -> String {
-        let (mut result, started) = (answer.clone(), Instant::now());
-        while result["media_buy_id"].is_null() {
-            let request = json!({"task_id": answer["task_id"], "include_result": true});
-            let poll = self.call("get_task_status", &request).await;
-            result = poll["result"].clone();
-            if result["media_buy_id"].is_null() {
-                assert!(
-                    poll["completed_at"].is_null() && started.elapsed() < PATIENCE,
-                    "{poll}"
-                );
-                sleep(Duration::from_millis(100)).await;
-            }
-        }
-        result["media_buy_id"].as_str().unwrap().to_owned()
-    }
-
-    async fn all(&self, skill: &str, mut request: Value, list: &str) -> Vec<Value> {
-        let mut items = Vec::new();
-        request["pagination"] = json!({"max_results": 100});
-        loop {
-            let page = self.call(skill, &request).await;
-            items.extend(page[list].as_array().unwrap().iter().cloned());
-            if page["pagination"]["has_more"] != true {
-                return items;
-            }
-            request["pagination"]["cursor"] = page["pagination"]["cursor"].clone();
-        }
-    }
-}
-
-fn account() -> Value {
-    json!({"brand": {"domain": "acme.example"}, "operator": "agency.example"})
 }
 
 /// Even buys are confirmed at once, and odd ones are Submitted.
@@ -144,18 +71,13 @@ pub(crate) fn request(products: &[Value], number: usize) -> Value {
 }
 
 /// Runs the test, and returns what is wrong afterwards.
-async fn run(url: &str, replicas: usize, size: Size, cluster: Option<&Cluster>) -> Vec<String> {
-    let token = format!("buyer={TOKEN}");
-    let flags = [
-        "--database",
-        url,
-        "--token",
-        &token,
-        "--approval-delay",
-        "0",
-        "--no-rate-limit",
-    ];
-    let start = || block_in_place(|| Process::seller(&flags));
+async fn run(
+    subject: Subject<'_>,
+    replicas: usize,
+    size: Size,
+    cluster: Option<&Cluster>,
+) -> Vec<String> {
+    let start = || block_in_place(|| subject.start());
     let mut sellers: Vec<_> = (0..replicas).map(|_| start()).collect();
     let balancer = Arc::new(Balancer::default());
     let publish = |sellers: &[Process]| {
@@ -163,15 +85,7 @@ async fn run(url: &str, replicas: usize, size: Size, cluster: Option<&Cluster>) 
             sellers.iter().map(|seller| seller.caller(TOKEN)).collect();
     };
     publish(&sellers);
-    let products = Arc::new(
-        balancer
-            .all(
-                "get_products",
-                json!({"buying_mode": "wholesale"}),
-                "products",
-            )
-            .await,
-    );
+    let products = Arc::new(subject.products(&balancer).await);
 
     let next = Arc::new(AtomicUsize::new(0));
     let mut buyers = JoinSet::new();
@@ -218,7 +132,7 @@ async fn run(url: &str, replicas: usize, size: Size, cluster: Option<&Cluster>) 
         publish(&sellers);
     }
     let answers: HashMap<_, _> = buyers.join_all().await.into_iter().flatten().collect();
-    let problems = audit(&balancer, &products, answers).await;
+    let problems = audit(subject, &balancer, &products, answers).await;
     let retries = balancer.retries.load(SeqCst);
     println!(
         "{size:?} on {replicas} replicas: {retries} retries, {} problems",
@@ -228,6 +142,7 @@ async fn run(url: &str, replicas: usize, size: Size, cluster: Option<&Cluster>) 
 }
 
 async fn audit(
+    subject: Subject<'_>,
     balancer: &Balancer,
     products: &[Value],
     answers: HashMap<usize, Vec<Value>>,
@@ -259,22 +174,9 @@ async fn audit(
             tasks.len()
         ));
     }
-    let statuses = [
-        "pending_creatives",
-        "pending_start",
-        "active",
-        "paused",
-        "completed",
-        "rejected",
-        "canceled",
-    ];
-    let everything = json!({"account": account(), "status_filter": statuses});
-    for buy in balancer
-        .all("get_media_buys", everything, "media_buys")
-        .await
-    {
-        if !promised.remove(buy["media_buy_id"].as_str().unwrap()) {
-            problems.push(format!("{} was bought twice", buy["media_buy_id"]));
+    for id in subject.bought(balancer).await {
+        if !promised.remove(&id) {
+            problems.push(format!("{id} was bought twice"));
         }
     }
     problems.extend(promised.iter().map(|id| format!("{id} was lost")));
@@ -284,7 +186,13 @@ async fn audit(
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_buy_exists_once_on_sqlite() {
     assert_eq!(
-        run(&Scratch::sqlite().url, 1, Size::chosen(), None).await,
+        run(
+            Subject::Seller(&Scratch::sqlite().url),
+            1,
+            Size::chosen(),
+            None
+        )
+        .await,
         [""; 0]
     );
 }
@@ -295,7 +203,35 @@ async fn every_buy_exists_once_on_three_replicas_over_postgres() {
     let cluster = Cluster::new();
     cluster.start("");
     assert_eq!(
-        run(&cluster.url(), 3, Size::chosen(), Some(&cluster)).await,
+        run(
+            Subject::Seller(&cluster.url()),
+            3,
+            Size::chosen(),
+            Some(&cluster)
+        )
+        .await,
+        [""; 0]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL's server programs, and PgBouncer"]
+async fn every_buy_exists_once_behind_a_pooler_in_transaction_mode() {
+    let cluster = Cluster::new();
+    cluster.start("");
+    let bouncer = Bouncer::start(&cluster.url(), 20);
+    let subject = Subject::Seller(&bouncer.url(&cluster.url()));
+    assert_eq!(run(subject, 3, Size::chosen(), None).await, [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL's server programs"]
+async fn every_buy_exists_once_in_the_table_that_sqlx_writes() {
+    let cluster = Cluster::new();
+    cluster.start("");
+    let subject = Subject::Sqlx(&cluster.url());
+    assert_eq!(
+        run(subject, 3, Size::chosen(), Some(&cluster)).await,
         [""; 0]
     );
 }
@@ -310,7 +246,7 @@ async fn without_the_claim_the_test_fails() {
                   BEGIN DELETE FROM adcp_claims WHERE id = NEW.id; END";
     run_script(&scratch.url, forget).await;
     let problems = run(
-        &scratch.url,
+        Subject::Seller(&scratch.url),
         1,
         Size {
             buys: 20,
