@@ -100,6 +100,10 @@ async fn beat(driver: &Driver, number: i64) -> Result<u64, Fault> {
 /// Gives the number of rows that the statement changed or found.
 async fn run(driver: &Driver, purpose: Purpose, sql: &str, number: i64) -> Result<u64, Fault> {
     let parameters = vec![SqlValue::Integer(number)];
-    let statement = Statement { sql, parameters };
+    let statement = Statement {
+        sql,
+        parameters,
+        is_brief: true,
+    };
     Ok(driver.run_alone(purpose, &statement).await?.changed)
 }

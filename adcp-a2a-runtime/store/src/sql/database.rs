@@ -133,7 +133,7 @@ impl Database {
         let (_writers, readers) = match &backend {
             Backend::Missing | Backend::Sqlite(_) => (1, sqlite::READERS),
             #[cfg(feature = "postgres")]
-            Backend::Postgres(postgres) => (postgres.writers(), postgres.writers().div_ceil(2)),
+            Backend::Postgres(postgres) => postgres.pool_sizes(),
         };
         let shared = Shared {
             backend,

@@ -234,7 +234,7 @@ impl Transaction {
     ) -> Result<Option<crate::postgres::lent::Shared>, DatabaseError> {
         self.run(Step::Begin).await?;
         Ok(match &*self.state.lock().await {
-            State::Begun(Session::Postgres(session)) => session.as_sqlx(),
+            State::Begun(Session::Postgres { session, .. }) => session.as_sqlx(),
             _ => None,
         })
     }

@@ -1,6 +1,6 @@
 //! One suite for both databases, and the tests that only a SQLite file needs.
 
-/// Makes two tests, `sqlite` and `postgres`, of each `async fn(url: &str)` named.
+/// Runs each `async fn(url: &str)` named on SQLite, and on PostgreSQL in each way of reaching it.
 macro_rules! on_both {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
@@ -15,6 +15,25 @@ macro_rules! on_both {
             #[ignore = "needs PostgreSQL at $ADCP_TEST_POSTGRES"]
             async fn postgres() {
                 crate::with_postgres(super::$test).await;
+            }
+
+            #[cfg(feature = "postgres")]
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL at $ADCP_TEST_POSTGRES, and PgBouncer"]
+            async fn pgbouncer() {
+                crate::with_postgres(async |url: &str| {
+                    let bouncer = crate::servers::Bouncer::start(url, 20);
+                    super::$test(&bouncer.url(url)).await;
+                })
+                .await;
+            }
+
+            #[cfg(feature = "sqlx-0-9")]
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL at $ADCP_TEST_POSTGRES"]
+            async fn sqlx() {
+                crate::with_postgres(async |url: &str| super::$test(&format!("sqlx+{url}")).await)
+                    .await;
             }
         }
     )*};
@@ -34,7 +53,13 @@ mod tenants;
 mod turns;
 mod upkeep;
 
+/// A URL that begins with `sqlx+` is opened through an sqlx pool.
 async fn open(url: &str) -> Result<adcp_a2a_store::Database, adcp_a2a_store::DatabaseError> {
+    #[cfg(feature = "sqlx-0-9")]
+    if let Some(url) = url.strip_prefix("sqlx+") {
+        let pool = sqlx::PgPool::connect(url).await.unwrap();
+        return adcp_a2a_store::sqlx_0_9::database(pool).await;
+    }
     adcp_a2a_store::Database::open(url).await
 }
 

@@ -30,7 +30,7 @@ async fn replicas_that_start_together_migrate_once(url: &str) {
     for _ in 0..6 {
         let url = url.to_owned();
         replicas.spawn(async move {
-            let database = Database::open(&url).await.unwrap();
+            let database = crate::open(&url).await.unwrap();
             database.migrate("app", &STEPS).await.unwrap();
             runs(&database).await
         });
@@ -39,7 +39,7 @@ async fn replicas_that_start_together_migrate_once(url: &str) {
 }
 
 async fn a_failed_migration_leaves_nothing(url: &str) {
-    let database = Database::open(url).await.unwrap();
+    let database = crate::open(url).await.unwrap();
     database.migrate("app", &STEPS[..1]).await.unwrap();
     let broken = [STEPS[0], STEPS[1], "ALTER TABLE absent ADD x TEXT"];
     let error = database
@@ -57,16 +57,16 @@ async fn a_failed_migration_leaves_nothing(url: &str) {
 }
 
 async fn tables_from_a_newer_program_are_refused(url: &str) {
-    let database = Database::open(url).await.unwrap();
+    let database = crate::open(url).await.unwrap();
     database.migrate("app", &STEPS).await.unwrap();
     let error = database.migrate("app", &STEPS[..1]).await.unwrap_err();
     assert!(error.to_string().contains("at version 2"), "{error}");
 }
 
 async fn a_newer_format_is_refused(url: &str) {
-    let database = Database::open(url).await.unwrap();
+    let database = crate::open(url).await.unwrap();
     let newer = "INSERT INTO adcp_migrations VALUES ('adcp-a2a', 3, 0)";
     database.execute(newer, &[]).await.unwrap();
-    let error = Database::open(url).await.unwrap_err();
+    let error = crate::open(url).await.unwrap_err();
     assert!(error.to_string().contains("newer release"), "{error}");
 }

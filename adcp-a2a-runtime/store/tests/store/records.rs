@@ -20,8 +20,8 @@ pub(crate) const HOUR: Duration = Duration::from_secs(3600);
 
 async fn replicas(url: &str) -> [Store; 2] {
     [
-        Store::open(url).await.unwrap(),
-        Store::open(url).await.unwrap(),
+        Store::from(crate::open(url).await.unwrap()),
+        Store::from(crate::open(url).await.unwrap()),
     ]
 }
 
@@ -119,7 +119,7 @@ async fn one_of_many_replicas_gets_a_claim(url: &str) {
 }
 
 async fn only_its_holder_finishes_or_releases_a_claim(url: &str) {
-    let store = Store::open(url).await.unwrap();
+    let store = Store::from(crate::open(url).await.unwrap());
     let (holder, rival) = (new_claim("k"), new_claim("k"));
     assert!(
         store
@@ -147,7 +147,7 @@ async fn only_its_holder_finishes_or_releases_a_claim(url: &str) {
 }
 
 async fn purging_is_bounded_and_spares_what_is_open(url: &str) {
-    let store = Store::open(url).await.unwrap();
+    let store = Store::from(crate::open(url).await.unwrap());
     for key in ["a", "b", "c"] {
         assert!(finish(&store, &new_claim(key), false).await);
     }
@@ -237,7 +237,7 @@ pub(crate) fn event(receiver: &str) -> OutboxEvent {
 }
 
 async fn a2a_tasks_are_versioned_scoped_and_paged(url: &str) {
-    let store = Store::open(url).await.unwrap();
+    let store = Store::from(crate::open(url).await.unwrap());
     let task = |id: &str, version| A2aTask {
         id: id.into(),
         principal: "acme".into(),

@@ -19,7 +19,7 @@ on_both!(
 const INSERT: &str = "INSERT INTO items (id, amount) VALUES ($1, $2)";
 
 async fn open(url: &str) -> Database {
-    let database = Database::open(url).await.unwrap();
+    let database = crate::open(url).await.unwrap();
     let table = "CREATE TABLE items (id BIGINT PRIMARY KEY, amount BIGINT, price DOUBLE PRECISION,
                  sold BOOLEAN, name TEXT, data BYTEA)";
     database.migrate("test", &[table]).await.unwrap();
@@ -95,7 +95,7 @@ async fn changes_are_seen_inside_and_only_after_the_commit_outside(url: &str) {
     assert_eq!(inside.unwrap().get::<i64>(0).unwrap(), 2);
     assert_eq!(ids(&database).await, [0; 0]);
     transaction.commit().await.unwrap();
-    assert_eq!(ids(&Database::open(url).await.unwrap()).await, [2]);
+    assert_eq!(ids(&crate::open(url).await.unwrap()).await, [2]);
 }
 
 async fn a_transaction_that_only_read_holds_up_nobody(url: &str) {
