@@ -21,6 +21,7 @@
 //! | `oauth`, `adagents` | for the client: OAuth client credentials, and publishers' `adagents.json` |
 //! | `mcp` | the MCP transport |
 //! | `postgres` | PostgreSQL as the database, for several replicas |
+//! | `sqlx-0-9` | your own sqlx pool as the database, and sqlx queries in a handler's transaction |
 //! | `jwt` | JWTs checked against a JWKS |
 //! | `signing` | RFC 9421 request signatures |
 //! | `webhooks` | sending and receiving webhooks, and A2A push |
@@ -53,6 +54,7 @@ pub mod comply;
 
 mod server;
 
+pub mod admin;
 #[cfg(feature = "media-buy")]
 pub mod media_buy;
 pub mod prelude;
@@ -74,6 +76,8 @@ pub use {axum, chrono, schemars, serde, serde_json};
 
 #[cfg(any(feature = "signing", feature = "webhooks"))]
 pub use adcp_a2a_security::{KeyError, KeySource, SignatureError, SigningKey};
+#[cfg(feature = "sqlx-0-9")]
+pub use adcp_a2a_store::sqlx_0_9;
 pub use adcp_a2a_store::{
     Database, DatabaseError, Dialect, FromSql, Json, Row, SqlValue, ToSql, Transaction,
 };

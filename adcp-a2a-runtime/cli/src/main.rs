@@ -1,5 +1,6 @@
 //! `adcp-a2a`: calls and checks AdCP agents, validates payloads, and starts new agents.
 
+mod admin;
 mod agent;
 mod authorized;
 mod call;
@@ -66,6 +67,8 @@ enum Command {
     Validate(validate::Args),
     /// Make the crate of a new agent
     New(new::Args),
+    /// Look into an agent's database, settle what is stuck there, or back it up
+    Admin(admin::Args),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -84,6 +87,7 @@ async fn main() -> ExitCode {
         Command::Check(args) => check::run(args, token, output).await,
         Command::Validate(args) => validate::run(args, output),
         Command::New(args) => new::run(args, output),
+        Command::Admin(args) => admin::run(args, output).await,
     };
     ExitCode::from(result.unwrap_or_else(|failure| failure.report(output)) as u8)
 }

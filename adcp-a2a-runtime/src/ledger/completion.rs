@@ -24,10 +24,10 @@ pub struct OpenTask<T> {
 }
 
 /// An [`OpenTask`] without its type, so that it is compiled here.
-struct Open {
+pub(super) struct Open {
     store: Store,
-    task: Unfinished,
-    transaction: Transaction,
+    pub(super) task: Unfinished,
+    pub(super) transaction: Transaction,
 }
 
 type Pending<'a, T> = BoxFuture<'a, Result<T, CompletionError>>;
@@ -35,7 +35,7 @@ type Pending<'a, T> = BoxFuture<'a, Result<T, CompletionError>>;
 impl<T: CanSubmit> OpenTask<T> {
     /// The task with this id, whoever its caller is.
     pub async fn find(database: &Database, task_id: &str) -> Result<Self, CompletionError> {
-        Open::find(database, task_id, T::INFO.name)
+        Open::find(database, task_id, Some(T::INFO.name))
             .await
             .map(Self::new)
     }
@@ -108,17 +108,12 @@ impl<T: CanSubmit> OpenTask<T> {
 
     /// Finishes the task as `failed`: the work was tried, and didn't succeed.
     pub async fn fail(self, error: AdcpError) -> Result<(), CompletionError> {
-        log_cause(&error);
-        self.open
-            .finish(self.open.task.refused(TaskStatus::Failed, &error))
-            .await
+        self.open.refuse(TaskStatus::Failed, &error).await
     }
 
     /// Finishes the task as `rejected`: the seller declines it.
     pub async fn reject(self, error: AdcpError) -> Result<(), CompletionError> {
-        self.open
-            .finish(self.open.task.refused(TaskStatus::Rejected, &error))
-            .await
+        self.open.refuse(TaskStatus::Rejected, &error).await
     }
 
     /// Finishes the task as `canceled`. A job that is running for it can no longer commit.
@@ -145,12 +140,17 @@ impl Open {
         })
     }
 
-    fn find<'a>(database: &Database, task_id: &'a str, task_type: &'a str) -> Pending<'a, Self> {
+    /// Without a `task_type`, any will do.
+    pub(super) fn find<'a>(
+        database: &Database,
+        task_id: &'a str,
+        task_type: Option<&'a str>,
+    ) -> Pending<'a, Self> {
         let store = Store::from(database.clone());
         Box::pin(async move {
             match store.task_by_id(task_id).await? {
                 None => Err(CompletionError::NotFound),
-                Some(task) if task.task_type != task_type => {
+                Some(task) if task_type.is_some_and(|wanted| wanted != task.task_type) => {
                     Err(CompletionError::OtherTask(task.task_type))
                 }
                 Some(task) if task.completed_at.is_some() => Err(CompletionError::AlreadyFinished),
@@ -183,7 +183,14 @@ impl Open {
         })
     }
 
-    fn finish(&self, ending: Ending) -> Pending<'_, ()> {
+    pub(super) fn refuse(&self, status: TaskStatus, error: &AdcpError) -> Pending<'_, ()> {
+        if status == TaskStatus::Failed {
+            log_cause(error);
+        }
+        self.finish(self.task.refused(status, error))
+    }
+
+    pub(super) fn finish(&self, ending: Ending) -> Pending<'_, ()> {
         Box::pin(async move {
             let status = self
                 .task

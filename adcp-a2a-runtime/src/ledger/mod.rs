@@ -19,6 +19,7 @@ mod record;
 mod repair;
 mod settings;
 mod state;
+mod untyped;
 mod upkeep;
 mod worker;
 
@@ -39,3 +40,4 @@ pub(crate) use settings::{LedgerSettings, Source};
 pub(crate) use state::Ledger;
 pub(crate) use upkeep::Upkeep;
 pub(crate) use worker::JobWorker;
+pub use untyped::UntypedTask;

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::completion_error::CompletionError;
 use super::finish::restore_call;
 use super::settings::{CLOCK_SKEW, LONGEST_REPLAY_TTL};
+use super::untyped::final_response;
 use crate::contract::seal;
 use crate::model::Body;
 
@@ -35,17 +36,26 @@ impl UnresolvedClaim {
     /// would have run out of time, as until then it can't be told from one that is running.
     pub async fn list(database: &Database) -> Result<Vec<Self>, DatabaseError> {
         let store = Store::from(database.clone());
-        let claims = store
-            .unresolved_claims()
-            .await?
-            .into_iter()
-            .map(|stored| Self {
-                store: store.clone(),
-                request: serde_json::from_str(&stored.claimant.request).unwrap_or_default(),
-                stored,
-                transaction: database.transaction(),
-            });
-        Ok(claims.collect())
+        let claims = store.unresolved_claims().await?.into_iter();
+        Ok(claims
+            .map(|stored| Self::new(store.clone(), stored))
+            .collect())
+    }
+
+    /// The one with an id that [`admin::unresolved_claims`](crate::admin::unresolved_claims) gave.
+    pub async fn find(database: &Database, id: &str) -> Result<Option<Self>, DatabaseError> {
+        let store = Store::from(database.clone());
+        let stored = store.unresolved_claim(&id.parse()?).await?;
+        Ok(stored.map(|stored| Self::new(store, stored)))
+    }
+
+    fn new(store: Store, stored: Unresolved) -> Self {
+        Self {
+            request: serde_json::from_str(&stored.claimant.request).unwrap_or_default(),
+            transaction: store.database().transaction(),
+            store,
+            stored,
+        }
     }
 
     /// The skill that was called, such as `create_media_buy`.
@@ -119,6 +129,16 @@ impl UnresolvedClaim {
             .ok_or_else(|| invalid(&"a response is an object"))?;
         members.entry("status").or_insert("completed".into());
         self.finish(Some(response.to_string().as_bytes())).await
+    }
+
+    /// Like [`complete`](Self::complete) or [`complete_custom`](Self::complete_custom), whichever
+    /// fits the skill, for a tool that doesn't know its type.
+    pub async fn complete_json(self, response: Value) -> Result<(), CompletionError> {
+        if adcp_schemas::task(self.skill()).is_none() {
+            return self.complete_custom(&response).await;
+        }
+        let response = self.seal(final_response(response)?)?;
+        self.finish(Some(&response)).await
     }
 
     /// It happened, but what it made has been deleted: retries get `COMMITTED_RESOURCE_PURGED`.

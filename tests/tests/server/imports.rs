@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// From the bottom up.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "model",
     "contract",
     "signatures",
@@ -17,6 +17,7 @@ const LAYERS: [&str; 14] = [
     "edge",
     "comply",
     "server",
+    "admin",
     "media_buy",
     "prelude",
 ];
