@@ -54,10 +54,6 @@ impl Postgres {
         self.driver.pool_sizes()
     }
 
-    pub(crate) fn writers(&self) -> usize {
-        self.writers.status().max_size
-    }
-
     pub(crate) async fn read(&self, statement: &Statement<'_>) -> Result<Output, DatabaseError> {
         let output = self.driver.run_alone(Purpose::Read, statement).await;
         output.map_err(|fault| {
