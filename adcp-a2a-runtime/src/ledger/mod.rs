@@ -38,6 +38,6 @@ pub(crate) use poll::get_task_status;
 pub use reconcile::UnresolvedClaim;
 pub(crate) use settings::{LedgerSettings, Source};
 pub(crate) use state::Ledger;
+pub use untyped::UntypedTask;
 pub(crate) use upkeep::Upkeep;
 pub(crate) use worker::JobWorker;
-pub use untyped::UntypedTask;

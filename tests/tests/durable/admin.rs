@@ -209,7 +209,7 @@ async fn claims_are_settled_in_three_ways(url: &str) {
     for (key, finding, answer, replayed) in [
         ("a", "--release", "completed", Value::Null),
         ("b", "--response in.json", "completed", json!(true)),
-        ("c", "--purged", "COMMITTED_RESOURCE_PURGED", Value::Null),
+        ("c", "--purged", "COMMITTED_RESOURCE_PURGED", json!(true)),
     ] {
         shop.acme.call(ELSEWHERE, doing(key, "unknown")).await;
         let claims = listed(url, "claims").await;
