@@ -31,7 +31,7 @@ impl UntypedTask {
 
     /// The request that was submitted.
     pub fn request(&self) -> &Value {
-        &self.0.task.call.input
+        self.0.task.call.whole_input()
     }
 
     /// For your own tables. It is committed with the task's end, or not at all.
