@@ -25,6 +25,9 @@
 //! | `jwt` | JWTs checked against a JWKS |
 //! | `signing` | RFC 9421 request signatures |
 //! | `webhooks` | sending and receiving webhooks, and A2A push |
+//! | `cors` | calls from web pages of other origins |
+//! | `opentelemetry-0-33` | W3C trace context, under `tracing-opentelemetry` 0.34 |
+//! | `prometheus` | a page of metrics; see [`telemetry`] |
 
 // The macros' expansions name this crate, in its own tests too.
 extern crate self as adcp_a2a_runtime;
@@ -58,6 +61,7 @@ pub mod admin;
 #[cfg(feature = "media-buy")]
 pub mod media_buy;
 pub mod prelude;
+pub mod telemetry;
 
 /// A typed client for AdCP agents. Start at [`Client`](client::Client).
 #[cfg(feature = "client")]
@@ -85,7 +89,7 @@ pub use edge::auth::{Authenticator, Credentials, SecurityScheme};
 #[cfg(feature = "jwt")]
 pub use edge::auth::{Jwt, JwtClaims};
 #[cfg(feature = "signing")]
-pub use edge::auth::{RequestSigning, SignedBy};
+pub use edge::auth::{RequestSigning, SignedBy, SigningProfile};
 pub use engine::{Context, Job, Next, Submitted};
 pub use ledger::{CompletionError, KeyCeiling, OpenTask, Submission, UnresolvedClaim};
 pub use model::{Caller, Limits, Outcome, ResolvedAccount, StartError, Transport};

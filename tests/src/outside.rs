@@ -24,7 +24,7 @@ pub async fn fresh_database() -> String {
 
 /// The network namespace is new, so the port is free.
 const START_SELLER: &str = r#"
-    "$0" --listen 127.0.0.1:4001 --token peer=token --approval-delay 0 >&2 &
+    "$0" --listen 127.0.0.1:4001 --token peer=token --approval-delay 0 {flags} >&2 &
     trap 'kill $!' EXIT
     url=http://127.0.0.1:4001
     curl -sf -o /dev/null --retry 60 --retry-delay 1 --retry-connrefused $url/readyz || exit
@@ -34,6 +34,17 @@ const START_SELLER: &str = r#"
 ///
 /// In `calls`, `"$@"` runs `script` with the SDKs of the folder `sdks`, and `$url` is the seller's.
 pub fn run_peer(sdks: &str, interpreter: &Path, script: &Path, calls: &str) -> Vec<Value> {
+    run_peer_against("", sdks, interpreter, script, calls)
+}
+
+/// Like [`run_peer`], with more `flags` for the seller, as the shell would read them.
+pub fn run_peer_against(
+    flags: &str,
+    sdks: &str,
+    interpreter: &Path,
+    script: &Path,
+    calls: &str,
+) -> Vec<Value> {
     let directory = tempfile::tempdir().unwrap();
     // Node looks for packages beside the script.
     let copy = directory.path().join(script.file_name().unwrap());
@@ -41,7 +52,11 @@ pub fn run_peer(sdks: &str, interpreter: &Path, script: &Path, calls: &str) -> V
     let packages = peers().join(sdks).join("node_modules");
     std::os::unix::fs::symlink(packages, directory.path().join("node_modules")).unwrap();
     let output = Command::new(shared().join("peers/offline.sh"))
-        .args(["sh", "-c", &format!("{START_SELLER}{calls}")])
+        .args([
+            "sh",
+            "-c",
+            &(START_SELLER.replace("{flags}", flags) + calls),
+        ])
         .args([&binary("example-seller"), interpreter, &copy])
         .current_dir(directory.path())
         .output()

@@ -4,11 +4,11 @@
 //! every step. Readers in this process wait on the cell; others poll the store.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use adcp_a2a_store::{OutboxEvent, Store, now};
-use adcp_a2a_wire::{ErrorKind, StreamResponse, TaskState, WriteJson};
+use adcp_a2a_store::{Push, Store, now};
+use adcp_a2a_wire::{ErrorKind, PushConfig, StreamResponse, TaskState, WriteJson};
 use adcp_types::{AdcpError, ErrorCode, Release};
 use tokio::sync::Notify;
 
@@ -33,6 +33,8 @@ pub(super) struct Cell {
     is_ahead: AtomicBool,
     writer: tokio::sync::Mutex<()>,
     pub(super) changed: Notify,
+    /// What its pushes go on from: the trace of the first request here that could ask for them.
+    pub(super) trace: OnceLock<Option<String>>,
 }
 
 /// Another caller's Task gets the same answer as an unknown id, so that ids can't be probed.
@@ -48,6 +50,7 @@ impl Cell {
             is_ahead: AtomicBool::new(false),
             writer: tokio::sync::Mutex::new(()),
             changed: Notify::new(),
+            trace: OnceLock::new(),
         })
     }
 
@@ -93,8 +96,10 @@ impl Cell {
                 return Ok(self.set(task));
             };
             task.version += 1;
+            let row = task.to_row(&self.principal, shelf.kept)?;
+            let store = store.traced(self.trace.get().and_then(Option::as_deref));
             if store
-                .save_a2a_task(task.to_row(&self.principal, shelf.kept)?, pushes)
+                .save_a2a_change(row, &pushes, &deleted_configs(&before, &task))
                 .await?
             {
                 self.is_ahead.store(false, Ordering::Release);
@@ -174,7 +179,7 @@ impl Cell {
 /// The push for the Task's present status, if that is newer than `seen`. Reports that came in one
 /// batch are pushed as their last. The final push is the whole Task, since no update has both its
 /// state and its result.
-fn pushes_after(task: &Task, seen: u64) -> Vec<OutboxEvent> {
+fn pushes_after(task: &Task, seen: u64) -> Vec<Push> {
     if task.pushes.is_empty() || task.status.sequence <= seen {
         return Vec::new();
     }
@@ -185,6 +190,17 @@ fn pushes_after(task: &Task, seen: u64) -> Vec<OutboxEvent> {
     };
     let mut body = Vec::new();
     event.write_json(&mut body);
-    let push = |config| push_event(config, body.clone());
+    let push = |config: &PushConfig| {
+        Some(Push {
+            config_id: config.id.clone().unwrap_or_default(),
+            event: push_event(config, body.clone())?,
+        })
+    };
     task.pushes.iter().filter_map(push).collect()
+}
+
+fn deleted_configs(before: &Task, after: &Task) -> Vec<String> {
+    let is_gone = |config: &&PushConfig| after.pushes.iter().all(|kept| kept.id != config.id);
+    let gone = before.pushes.iter().filter(is_gone);
+    gone.filter_map(|config| config.id.clone()).collect()
 }

@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::methods::{find_for, required};
 use super::record::{Task, new_id};
 use super::state::Tasks;
-use crate::model::{Limits, Origin, Refusal};
+use crate::model::{Limits, Origin, Refusal, trace};
 
 const LONGEST_ID: usize = 256;
 
@@ -49,6 +49,7 @@ pub(crate) async fn create(
 ) -> Result<PushConfig, Refusal> {
     let cell = task_of(tasks, origin, config.task_id.as_deref().unwrap_or_default()).await?;
     let config = checked(tasks, config, &cell.current().id).await?;
+    cell.trace.get_or_init(|| trace::sent_by(origin));
     cell.change(&tasks.shelf, &|task| {
         add(task, config.clone(), &tasks.limits)
     })

@@ -15,7 +15,7 @@ use super::record::{Note, Task};
 use super::state::Tasks;
 use crate::contract::{Skills, failure};
 use crate::engine::Routed;
-use crate::model::{Invocation, Origin, Refusal};
+use crate::model::{Invocation, Origin, Refusal, trace};
 
 /// An invocation, and what its message says about the Task.
 pub(crate) struct Message {
@@ -145,6 +145,8 @@ async fn open(
         Some(config) => Some(push::checked(&tasks, config, &cell.current().id).await?),
         None => None,
     };
+    cell.trace
+        .get_or_init(|| trace::sent_by(&routed.call.origin));
     let needs_store = !routed.call.is_read() || tasks.are_shared();
     let begin = |task: &mut Task| {
         if task_id.is_some() {

@@ -4,8 +4,10 @@ pub(crate) mod a2a;
 pub(crate) mod a2a_0_3;
 pub(crate) mod auth;
 mod card;
+#[cfg(feature = "cors")]
+pub(crate) mod cors;
 pub(crate) mod http;
-#[cfg(feature = "webhooks")]
+#[cfg(any(feature = "signing", feature = "webhooks"))]
 pub(crate) mod identity;
 #[cfg(feature = "mcp")]
 pub(crate) mod mcp;

@@ -17,7 +17,7 @@ use crate::contract::{Served, SkillCall, Skills, check_request, failure};
 use crate::ledger::{Answer, Effects, Fault, Ledger, run_once};
 use crate::model::{
     Held, Invocation, Limits, Origin, Outcome, OutcomeKind, Permit, Refusal, guarded, log_cause,
-    quoted,
+    quoted, trace,
 };
 
 /// What the database may take around a handler before the whole call counts as hung.
@@ -87,7 +87,11 @@ impl Engine {
             caller = call.principal(),
             transport,
             outcome = tracing::field::Empty,
+            otel.kind = tracing::field::Empty,
         );
+        if let Some(parent) = trace::sent_by(&call.origin) {
+            trace::adopt(span.record("otel.kind", "server"), Some(&parent));
+        }
         let engine = Arc::clone(self);
         let work = async move {
             let started = Instant::now();

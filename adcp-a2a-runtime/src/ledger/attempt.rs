@@ -14,7 +14,7 @@ use super::effects::{Attempt, Effects};
 use super::finish::{Ending, Unfinished};
 use super::job::{JobKind, JobRun};
 use super::state::Ledger;
-use crate::model::{Body, guarded, log_cause};
+use crate::model::{Body, guarded, log_cause, trace};
 
 /// The least time between two writes of a job's progress.
 const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
@@ -31,6 +31,7 @@ pub(super) async fn attempt(ledger: Arc<Ledger>, store: Store, kind: JobKind, jo
         caller = key.principal,
         attempt = job.attempt,
     );
+    trace::adopt(&span, job.task.traceparent.as_deref());
     run_and_record(ledger, store, kind, job)
         .instrument(span)
         .await;
@@ -109,7 +110,7 @@ async fn run_and_commit(
         }
     };
     let may_retry = number < kind.max_attempts;
-    let finished = match ending(&task, returned, may_retry) {
+    let finished = match ending(ledger, &task, returned, may_retry) {
         Ok(ending) if ending.is_error() => {
             effects.roll_back().await;
             task.finish(store, &store.database().transaction(), Some(lease), ending)
@@ -129,13 +130,17 @@ async fn run_and_commit(
 
 /// How the task ends, or the error after which it is tried again.
 fn ending(
+    ledger: &Ledger,
     task: &Unfinished,
     returned: Result<Body, AdcpError>,
     may_retry: bool,
 ) -> Result<Ending, AdcpError> {
     let answered = match returned {
         Err(error) if may_retry && error.recovery() == Recovery::Transient => return Err(error),
-        returned => returned.and_then(|body| task.answered(body)),
+        returned => returned.and_then(|body| {
+            let count = |error: &AdcpError| ledger.count_invalid_response(&task.call, error);
+            task.answered(body).inspect_err(count)
+        }),
     };
     Ok(answered.unwrap_or_else(|error| {
         log_cause(&error);

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::completion_error::CompletionError;
 use super::list;
 use crate::contract::{Served, Skill, SkillCall, release_named, seal};
-use crate::model::{Body, Caller, Echo, Outline, ResolvedAccount};
+use crate::model::{Body, Caller, Echo, Outline, ResolvedAccount, trace};
 use crate::outbox::{TaskChange, webhook_event};
 
 /// A stored task, with the call that submitted it.
@@ -20,6 +20,8 @@ pub(crate) struct Unfinished {
     pub(crate) key: TaskKey,
     pub(crate) call: Arc<SkillCall>,
     webhook: Option<String>,
+    /// Of the call that submitted it.
+    trace: Option<String>,
 }
 
 /// A terminal status, and what a poll reports with it.
@@ -103,6 +105,7 @@ impl Unfinished {
             key: task.key,
             call: Arc::new(call),
             webhook: detail.webhook,
+            trace: task.traceparent,
         })
     }
 
@@ -214,6 +217,8 @@ impl Unfinished {
             return Ok(None);
         }
         if let Some(event) = event {
+            let parent = trace::current();
+            let store = store.traced(parent.as_deref().or(self.trace.as_deref()));
             store.enqueue_for(transaction, &event, &self.key).await?;
         }
         Store::commit(transaction).await?;

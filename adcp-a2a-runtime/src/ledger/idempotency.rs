@@ -46,7 +46,9 @@ pub(crate) async fn run_once(
         return Box::pin(run_keyed(ledger, store, call, effects, key, handler)).await;
     }
     match handler.await {
-        Ok(Answer::Done(body)) if !effects.has_transaction() => seal(call, body),
+        Ok(Answer::Done(body)) if !effects.has_transaction() => {
+            seal(call, body).inspect_err(|error| ledger.count_invalid_response(call, error))
+        }
         returned => Box::pin(conclude_unkeyed(ledger, call, effects, returned)).await,
     }
 }

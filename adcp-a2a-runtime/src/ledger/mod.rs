@@ -8,6 +8,7 @@ mod completion_error;
 mod cursor;
 mod effects;
 mod finish;
+mod gauges;
 mod held_keys;
 mod idempotency;
 mod job;

@@ -14,7 +14,7 @@ use super::effects::Effects;
 use super::list;
 use super::state::Ledger;
 use crate::contract::{SkillCall, seal, seal_input_required, seal_submitted};
-use crate::model::Outcome;
+use crate::model::{Outcome, trace};
 
 pub(super) enum Conclusion {
     /// To be answered once the record is committed.
@@ -84,14 +84,17 @@ impl Conclusion {
         effects: &Effects,
         returned: Returned,
     ) -> Self {
+        let count = |error: &AdcpError| ledger.count_invalid_response(call, error);
         let success = match returned {
-            Ok(Answer::Done(body)) => seal(call, body).map(|outcome| (outcome, Record::default())),
+            Ok(Answer::Done(body)) => seal(call, body)
+                .inspect_err(count)
+                .map(|outcome| (outcome, Record::default())),
             Ok(Answer::Submitted(submission)) => match ledger.outbox.register_webhook(call) {
-                Ok(webhook) => submit(ledger, call, submission, webhook),
+                Ok(webhook) => submit(ledger, call, submission, webhook).inspect_err(count),
                 Err(refusal) => return Self::NothingDone(Err(refusal)),
             },
             Ok(Answer::InputRequired(body)) => {
-                return Self::NothingDone(seal_input_required(call, body));
+                return Self::NothingDone(seal_input_required(call, body).inspect_err(count));
             }
             Err(Fault::Refused(error)) if !leaves_doubt(effects, &error) => {
                 return Self::NothingDone(Err(error));
@@ -196,6 +199,7 @@ impl SubmittedTask {
             detail: &self.detail,
             job,
         };
+        let store = store.traced(trace::current().as_deref());
         store.insert_task(transaction, &task).await
     }
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adcp_a2a_store::Store;
+use adcp_types::AdcpError;
 use serde_json::{Value, json};
 
 use super::ceiling::Counter;
 use super::held_keys::HeldKeys;
 use super::repair::Repairs;
 use super::settings::{CLOCK_SKEW, LedgerSettings};
+use crate::contract::SkillCall;
 use crate::model::{Budget, Stage, TenantId};
 use crate::outbox::Outbox;
 
@@ -32,6 +34,14 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    /// Counts an answer that could not be sealed. An error without a cause is the caller's doing.
+    pub(super) fn count_invalid_response(&self, call: &SkillCall, error: &AdcpError) {
+        if error.cause().is_some() {
+            let labels = self.tenant.labels(&[("task", call.skill.id)]);
+            metrics::counter!("adcp_invalid_responses_total", labels).increment(1);
+        }
+    }
+
     pub(crate) fn new(
         tenant: TenantId,
         store: Option<Store>,

@@ -46,7 +46,8 @@ impl Upkeep {
                 sleep(ROUND).await;
             }
         };
-        stop.run_until_cancelled(rounds).await;
+        let both = futures_util::future::join(rounds, super::gauges::report(&self.store));
+        stop.run_until_cancelled(both).await;
     }
 
     async fn round(&self) -> Result<(), DatabaseError> {

@@ -16,6 +16,7 @@ mod start_error;
 mod sync;
 mod task_rules;
 mod tenant;
+pub(crate) mod trace;
 
 pub use caller::{Caller, ResolvedAccount};
 pub(crate) use context_text::{Echo, Outline, Word};

@@ -36,6 +36,17 @@ impl Transport {
         }
     }
 
+    /// Where it is served, beneath the agent's base URL.
+    pub(crate) const fn path(self) -> &'static str {
+        match self {
+            Self::JsonRpc => "/a2a/jsonrpc",
+            Self::HttpJson => "/a2a/rest",
+            Self::A2a03 => "/compat",
+            Self::Mcp => "/mcp",
+            Self::Internal => "",
+        }
+    }
+
     /// Whether the habits of clients from before the profile are tolerated.
     pub(crate) fn is_lenient(self) -> bool {
         matches!(self, Self::A2a03 | Self::Mcp)

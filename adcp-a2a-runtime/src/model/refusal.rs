@@ -96,6 +96,13 @@ impl Refusal {
         refusal
     }
 
+    /// The same refusal, sent as an HTTP 401 with `challenge`.
+    #[cfg(feature = "signing")]
+    pub(crate) fn with_challenge(mut self, challenge: String) -> Self {
+        self.0.ground = Some(Ground::Unauthenticated(challenge));
+        self
+    }
+
     pub(crate) fn rate_limited(message: String) -> Self {
         let error = AdcpError::new(ErrorCode::RateLimited, message).with_retry_after(1);
         Self::adcp(ErrorKind::RateLimited, error)

@@ -7,11 +7,15 @@ use adcp_a2a_store::{Delivery, now};
 use adcp_a2a_wire::Backoff;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use tracing::Instrument;
 
 use super::event::{Mode, Target};
 use super::sender::{PUSH_TOKEN_HEADER, Sender};
+use crate::model::{quoted, trace};
 
 const BACKOFF: Backoff = Backoff::up_to(Duration::from_secs(1), Duration::from_secs(3600));
+/// How long an event that was given up waits for an operator.
+const FAILED_KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -24,57 +28,87 @@ enum Verdict {
 }
 
 impl Sender {
-    /// Sends a leased event, then deletes or reschedules it. Returns when it is due again.
-    pub(super) async fn attempt(&self, mut delivery: Delivery) -> Option<i64> {
+    /// Sends a leased event, then deletes, reschedules or gives it up. Returns when it is due again.
+    pub(super) async fn attempt(&self, delivery: Delivery) -> Option<i64> {
+        let span = tracing::info_span!(
+            "adcp_webhook",
+            otel.kind = "client",
+            tenant = self.tenant.named(),
+            task_id = delivery.task_id,
+            caller = delivery.principal,
+            receiver = delivery.receiver,
+            attempts = delivery.attempts,
+        );
+        trace::adopt(&span, delivery.traceparent.as_deref());
+        self.settle(delivery).instrument(span).await
+    }
+
+    async fn settle(&self, mut delivery: Delivery) -> Option<i64> {
         let body = std::mem::take(&mut delivery.body);
         let Delivery {
             id,
             receiver,
             attempts,
+            task_id,
+            principal: caller,
             ..
         } = &delivery;
         let deadline = delivery.created_at + self.retry_horizon.as_millis() as i64;
         // Past the horizon a receiver has forgotten the event's key, so a repeat could be handled
         // twice. A first attempt is safe at any time.
-        let verdict = if *attempts > 1 && now() > deadline {
-            Verdict::Retry
+        let (verdict, answer) = if *attempts > 1 && now() > deadline {
+            (
+                Verdict::Retry,
+                "not tried again, as the retry horizon had passed".to_owned(),
+            )
         } else {
-            self.send(&delivery, body).await.unwrap_or_else(|error| {
-                tracing::warn!(receiver, attempts, %error, "could not deliver a webhook");
-                Verdict::Retry
-            })
+            let sent = self.send(&delivery, body).await;
+            sent.unwrap_or_else(|error| (Verdict::Retry, error.to_string()))
         };
 
+        // The span has these fields too, but a log that keeps only warnings leaves it out.
         let due_at = now() + BACKOFF.pause(*attempts, rand::random()).as_millis() as i64;
-        let (outcome, due_at) = match verdict {
-            Verdict::Delivered => ("delivered", None),
-            Verdict::Refused => ("refused", None),
-            Verdict::Retry if due_at <= deadline => ("retried", Some(due_at)),
-            Verdict::Retry => {
+        let (outcome, due_at, recorded) = match verdict {
+            Verdict::Delivered => ("delivered", None, self.store.finish_delivery(*id).await),
+            Verdict::Retry if due_at <= deadline => {
+                tracing::warn!(receiver, attempts, answer, "could not deliver a webhook");
+                (
+                    "retried",
+                    Some(due_at),
+                    self.store.retry_delivery(*id, due_at).await,
+                )
+            }
+            Verdict::Refused | Verdict::Retry => {
                 tracing::error!(
+                    task_id,
+                    caller,
                     receiver,
                     attempts,
-                    "gave up on a webhook at the retry horizon"
+                    answer,
+                    "gave up on a webhook"
                 );
-                ("expired", None)
+                let outcome = if verdict == Verdict::Refused {
+                    "refused"
+                } else {
+                    "expired"
+                };
+                (
+                    outcome,
+                    None,
+                    self.store.give_up_delivery(*id, &answer, FAILED_KEPT).await,
+                )
             }
         };
-        metrics::counter!(
-            "adcp_webhook_attempts_total",
-            self.tenant.labels(&[("outcome", outcome)])
-        )
-        .increment(1);
-        let recorded = match due_at {
-            Some(due_at) => self.store.retry_delivery(*id, due_at).await,
-            None => self.store.finish_delivery(*id).await,
-        };
+        let labels = self.tenant.labels(&[("outcome", outcome)]);
+        metrics::counter!("adcp_webhook_attempts_total", labels).increment(1);
         if let Err(error) = recorded {
             tracing::warn!(receiver, %error, "could not record a webhook's outcome; it will be sent again");
         }
         due_at
     }
 
-    async fn send(&self, delivery: &Delivery, body: Vec<u8>) -> Result<Verdict, Failure> {
+    /// Also returns the receiver's answer, in words for an operator.
+    async fn send(&self, delivery: &Delivery, body: Vec<u8>) -> Result<(Verdict, String), Failure> {
         // serde's own message could quote a secret.
         let target: Target = serde_json::from_str(&delivery.target)
             .map_err(|_| "its stored target is unreadable")?;
@@ -87,25 +121,16 @@ impl Sender {
         let headers = self.headers(&target, url.as_str(), &body).await?;
         let reply = self.guard.post(url.as_str(), headers, body).await?;
 
-        let verdict = judge(&reply, target.push.is_some());
-        if verdict != Verdict::Delivered {
-            let Delivery {
-                receiver, attempts, ..
-            } = delivery;
-            let (status, is_final) = (reply.status.as_u16(), verdict == Verdict::Refused);
-            tracing::warn!(
-                receiver,
-                attempts,
-                status,
-                is_final,
-                "a receiver did not accept a webhook"
-            );
+        let mut answer = format!("HTTP {}", reply.status.as_u16());
+        let challenge = reply.headers.get(WWW_AUTHENTICATE);
+        if let Some(challenge) = challenge.and_then(|value| value.to_str().ok()) {
+            answer += &format!(", with the challenge {}", quoted(challenge));
         }
-        Ok(verdict)
+        Ok((judge(&reply, target.push.is_some()), answer))
     }
 
     async fn headers(&self, target: &Target, url: &str, body: &[u8]) -> Result<HeaderMap, Failure> {
-        let mut headers = HeaderMap::new();
+        let mut headers = trace::headers();
         let media_type = if target.push.is_some() {
             adcp_a2a_wire::A2A_JSON
         } else {

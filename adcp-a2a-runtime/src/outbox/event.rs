@@ -6,6 +6,7 @@ use adcp_a2a_wire::PushConfig;
 use adcp_types::TaskStatus;
 use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
@@ -18,6 +19,22 @@ pub(super) struct Registration {
     pub(super) operation_id: Option<String>,
     pub(super) token: Option<String>,
     pub(super) context: Option<Box<RawValue>>,
+    #[serde(default)]
+    pub(super) form: Form,
+}
+
+/// The shape of a webhook's body. The official TypeScript client registers no `operation_id`,
+/// refuses any but the one that it has in mind, and wants the shape of the transport that it used.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Form {
+    /// AdCP's payload, with the task's id if no `operation_id` was registered.
+    #[default]
+    Whole,
+    /// The payload without an `operation_id`.
+    Unlabelled,
+    /// An A2A 0.3 Task whose data is the unlabelled payload.
+    Task,
 }
 
 /// Where and how an event is sent, as it is stored in the outbox.
@@ -56,7 +73,8 @@ pub(crate) struct TaskChange<'a> {
 #[derive(Serialize)]
 struct Payload<'a> {
     idempotency_key: String,
-    operation_id: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operation_id: Option<&'a str>,
     task_id: &'a str,
     task_type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,7 +106,7 @@ pub(crate) fn webhook_event(registration: &str, change: TaskChange<'_>) -> Optio
         operation_id: registration
             .operation_id
             .as_deref()
-            .unwrap_or(change.task_id),
+            .or((registration.form == Form::Whole).then_some(change.task_id)),
         task_id: change.task_id,
         task_type: change.task_type,
         protocol: adcp_schemas::task(change.task_type).map(|task| task.protocol),
@@ -98,8 +116,28 @@ pub(crate) fn webhook_event(registration: &str, change: TaskChange<'_>) -> Optio
         context: registration.context.as_deref(),
         result: change.result,
     };
-    let body = compact(serde_json::to_vec(&payload).ok()?);
-    outbox_event(registration.url, registration.mode, None, body)
+    let mut body = serde_json::to_string(&payload).ok()?;
+    if registration.form == Form::Task {
+        body = within_task(&payload, &body);
+    }
+    outbox_event(
+        registration.url,
+        registration.mode,
+        None,
+        compact(body.into()),
+    )
+}
+
+/// The A2A Task of the call has long ended, so this one stands for the submitted work.
+fn within_task(payload: &Payload<'_>, text: &str) -> String {
+    let (id, state) = (json!(payload.task_id), json!(payload.status));
+    let status = json!({"state": state, "timestamp": payload.timestamp});
+    // The payload goes in as text, which keeps its `context` as the caller wrote it.
+    format!(
+        r#"{{"kind":"task","id":{id},"contextId":{id},"status":{status},"artifacts":[{{
+            "artifactId":"result","metadata":{{"adcp_task_id":{id},"adcp_status":{state}}},
+            "parts":[{{"kind":"data","data":{text}}}]}}]}}"#
+    )
 }
 
 /// The scheme and the credentials that a push is to carry.

@@ -6,12 +6,11 @@ use adcp_types::validation::Kind;
 use adcp_types::{AdcpError, ErrorCode};
 use axum::http::{HeaderName, HeaderValue};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::event::{Mode, Registration, authentication};
+use super::event::{Form, Mode, Registration, authentication};
 use super::sender::Sender;
 use crate::contract::SkillCall;
-use crate::model::Refusal;
+use crate::model::{Refusal, Transport};
 
 const MAX_HEADER_BYTES: usize = 8192;
 
@@ -74,11 +73,7 @@ impl Sender {
     }
 
     /// The stored form of a registration that has passed [`check_registration`](Self::check_registration).
-    pub(crate) fn register(
-        &self,
-        config: &Value,
-        context: Option<Box<RawValue>>,
-    ) -> Result<String, AdcpError> {
+    pub(crate) fn register(&self, config: &Value, call: &SkillCall) -> Result<String, AdcpError> {
         let mode = mode(config)?;
         if !self.allows_deprecated_modes && !matches!(mode, Mode::Signed) {
             return Err(AdcpError::new(
@@ -89,12 +84,21 @@ impl Sender {
             .with_suggestion("leave out `authentication`, and verify the RFC 9421 signature"));
         }
         let text = |member: &str| config[member].as_str().map(str::to_owned);
+        let form = match (call.origin.transport, text("operation_id")) {
+            (Transport::A2a03, None) => Form::Task,
+            (Transport::Mcp, None) => Form::Unlabelled,
+            _ => Form::Whole,
+        };
         let registration = Registration {
             url: text("url").unwrap_or_default(),
             mode,
             operation_id: text("operation_id"),
             token: text("token"),
-            context,
+            context: call
+                .context
+                .as_ref()
+                .map(|context| context.raw().to_owned()),
+            form,
         };
         serde_json::to_string(&registration).map_err(AdcpError::internal)
     }

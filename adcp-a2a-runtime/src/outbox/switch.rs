@@ -40,11 +40,7 @@ impl Outbox {
         };
         #[cfg(feature = "webhooks")]
         if let Some(sender) = &self.sender {
-            let context = call
-                .context
-                .as_ref()
-                .map(|context| context.raw().to_owned());
-            return sender.register(config, context).map(Some);
+            return sender.register(config, call).map(Some);
         }
         let error = AdcpError::new(
             ErrorCode::UnsupportedFeature,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use adcp_a2a_security::{Message, SignatureError, Verifier, sha256};
 use adcp_a2a_store::{DatabaseError, Receipt, Store, after, now};
 use adcp_a2a_wire::A2A_JSON;
+use adcp_types::TaskStatus;
 use axum::body::Body;
 use axum::extract::{OriginalUri, Request, State};
 use axum::http::StatusCode;
@@ -160,6 +161,7 @@ impl Gate {
             StatusCode::BAD_REQUEST,
             "the body must be a JSON object",
         ))?;
+        let payload = without_task(payload);
         let token = match is_a2a(&payload) {
             true => header(PUSH_TOKEN_HEADER),
             false if is_media_type(JSON) => payload["token"].as_str(),
@@ -200,6 +202,19 @@ impl Gate {
     }
 }
 
+/// AdCP's payload, where an agent has wrapped it in a Task for a caller on A2A 0.3.
+fn without_task(mut body: Value) -> Value {
+    let is_task = body["kind"] == "task";
+    match body.pointer_mut("/artifacts/0/parts/0/data") {
+        Some(data)
+            if is_task && data["task_type"].is_string() && data["idempotency_key"].is_string() =>
+        {
+            data.take()
+        }
+        _ => body,
+    }
+}
+
 /// The sender, key and hash under which an event is remembered. Spellings of one body hash alike.
 fn identity(notification: &Notification) -> Result<(String, String, Vec<u8>), Stop> {
     let malformed = |problem| Stop::Status(StatusCode::BAD_REQUEST, problem);
@@ -214,6 +229,14 @@ fn identity(notification: &Notification) -> Result<(String, String, Vec<u8>), St
         _ if is_a2a(payload) => STANDARD.encode(&hash),
         _ => return Err(malformed("the body needs an idempotency_key")),
     };
+    let has_status = payload["status"]
+        .as_str()
+        .is_some_and(|text| text.parse::<TaskStatus>().is_ok());
+    if payload.get("task_type").is_some() && !has_status {
+        return Err(malformed(
+            "the status must be one of a task's, such as completed",
+        ));
+    }
     Ok((notification.sender().to_owned(), key, hash))
 }
 

@@ -31,7 +31,7 @@ struct Verified {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Webhook<T: Task> {
-    /// The `operation_id` of the registration.
+    /// The `operation_id` of the registration, or the `task_id` if it had none.
     pub operation_id: String,
     /// The `task_id` of the Submitted answer.
     pub task_id: String,
@@ -139,7 +139,7 @@ impl Notification {
             _ => WebhookEvent::Open { status },
         };
         Ok(Webhook {
-            operation_id: text("operation_id")?,
+            operation_id: text("operation_id").or_else(|_| text("task_id"))?,
             task_id: text("task_id")?,
             event,
             notification: self.clone(),

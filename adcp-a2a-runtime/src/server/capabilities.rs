@@ -13,6 +13,7 @@ use crate::model::Body;
 pub(super) struct Capabilities {
     pub(super) card: Arc<Card>,
     #[cfg(any(feature = "signing", feature = "webhooks"))]
+    pub(super) identity: crate::edge::identity::Identity,
     pub(super) gate: Arc<crate::edge::auth::Gate>,
     pub(super) ledger: Arc<Ledger>,
     pub(super) sandbox: bool,
@@ -62,14 +63,16 @@ impl Capabilities {
         capabilities.remove("webhook_signing");
         #[cfg(feature = "signing")]
         if let Some(checker) = &self.gate.signatures {
-            capabilities.insert(
-                "request_signing".into(),
-                checker.declaration(&self.card.skills),
-            );
+            checker.declare(&self.card.skills, call, capabilities);
         }
-        #[cfg(feature = "webhooks")]
-        if let (Some(sender), Some(head)) = (&self.ledger.outbox.sender, &call.origin.head) {
-            crate::edge::identity::declare(sender, &self.gate.address.base_url(head), capabilities);
+        #[cfg(any(feature = "signing", feature = "webhooks"))]
+        if let Some(head) = &call.origin.head {
+            self.identity.declare(head, capabilities);
+        }
+        if !self.gate.authenticators.issuers.is_empty() {
+            capabilities
+                .entry("oauth")
+                .or_insert(json!({"supported": true}));
         }
         if let Some(scenarios) = &self.scenarios {
             capabilities.insert("compliance_testing".into(), json!({"scenarios": scenarios}));

@@ -58,13 +58,27 @@ impl<A: Agent> Server<A> {
     }
 
     /// Lets pages of an origin such as `https://console.example` call `/mcp`. Without it, a
-    /// request whose `Origin` is not the agent's own is refused. CORS is left to a tower layer.
+    /// request whose `Origin` is not the agent's own is refused. This sends no CORS headers; `cors` does both.
     #[cfg(feature = "mcp")]
     pub fn mcp_origin(mut self, origin: impl AsRef<str>) -> Self {
         let origin = self
             .settings
-            .accept(crate::edge::mcp::parse_origin(origin.as_ref()));
+            .accept(crate::edge::http::parse_origin("MCP", origin.as_ref()));
         self.settings.mcp_origins.extend(origin);
+        self
+    }
+
+    /// Lets pages of origins such as `https://console.example` call the agent from a browser, on
+    /// every transport. They need credentials like any caller, and can't use cookies.
+    #[cfg(feature = "cors")]
+    pub fn cors(mut self, origins: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        for origin in origins {
+            let origin = crate::edge::http::parse_origin("CORS", origin.as_ref());
+            let origin = self.settings.accept(origin);
+            #[cfg(feature = "mcp")]
+            self.settings.mcp_origins.extend(origin.clone());
+            self.settings.cors_origins.extend(origin);
+        }
         self
     }
 

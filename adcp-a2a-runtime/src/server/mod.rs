@@ -6,6 +6,8 @@ mod census;
 mod connection;
 mod interfaces;
 mod listen;
+#[cfg(feature = "prometheus")]
+mod prometheus;
 mod running;
 mod settings;
 mod socket;
@@ -15,4 +17,6 @@ mod wiring;
 mod workers;
 
 pub use builder::Server;
+#[cfg(feature = "prometheus")]
+pub use prometheus::serve_prometheus;
 pub use running::Running;

@@ -45,6 +45,8 @@ pub(super) struct Settings {
     pub(super) mcp_origins: Vec<String>,
     #[cfg(feature = "mcp")]
     pub(super) mcp_listing: crate::edge::mcp::Listing,
+    #[cfg(feature = "cors")]
+    pub(super) cors_origins: Vec<String>,
     #[cfg(feature = "webhooks")]
     pub(super) webhooks: Option<crate::outbox::Webhooks>,
     #[cfg(feature = "signing")]

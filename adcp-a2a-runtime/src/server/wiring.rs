@@ -12,12 +12,12 @@ use crate::a2a_tasks::Tasks;
 #[cfg(feature = "compliance")]
 use crate::comply::Controller;
 use crate::edge::a2a::A2a;
-use crate::edge::auth::Gate;
+use crate::edge::auth::{Gate, oauth};
 use crate::edge::http::Address;
 use crate::edge::{a2a, a2a_0_3};
 use crate::engine::{Engine, dispatcher};
 use crate::ledger::Ledger;
-use crate::model::{Budget, Quotas, Stage, StartError, TenantId};
+use crate::model::{Budget, Quotas, Stage, StartError, TenantId, Transport};
 use crate::outbox::Outbox;
 
 /// Where an agent is started.
@@ -107,9 +107,16 @@ pub(super) async fn wire(
             }
             None => (handlers, scenarios),
         };
+    #[cfg(any(feature = "signing", feature = "webhooks"))]
+    let identity = crate::edge::identity::Identity {
+        gate: Arc::clone(&gate),
+        #[cfg(feature = "webhooks")]
+        sender: ledger.outbox.sender.clone(),
+    };
     let capabilities = Capabilities {
         card: Arc::clone(&card),
         #[cfg(any(feature = "signing", feature = "webhooks"))]
+        identity: identity.clone(),
         gate: Arc::clone(&gate),
         ledger: Arc::clone(&ledger),
         sandbox,
@@ -126,12 +133,16 @@ pub(super) async fn wire(
         ledger: Arc::clone(&ledger),
     });
 
-    let mut transports = vec![("", "")];
+    let mut endpoints = vec![Transport::JsonRpc, Transport::HttpJson];
     let mut routes = a2a::routes();
     if settings.serves_a2a_0_3 {
-        transports.push(("_compat", a2a_0_3::PATH));
+        endpoints.push(Transport::A2a03);
         routes = routes.merge(a2a_0_3::routes());
     }
+    #[cfg_attr(
+        not(feature = "mcp"),
+        expect(unused_mut, reason = "MCP adds its routes")
+    )]
     let mut router = routes.with_state(Arc::new(A2a {
         gate: Arc::clone(&gate),
         card: Arc::clone(&card),
@@ -141,7 +152,7 @@ pub(super) async fn wire(
     if settings.serves_mcp {
         use crate::edge::mcp;
         settings.mcp_listing.check(&engine.skills)?;
-        transports.push(("_mcp", "/mcp"));
+        endpoints.push(Transport::Mcp);
         router = router.merge(mcp::routes().with_state(Arc::new(mcp::Mcp {
             gate: Arc::clone(&gate),
             card: Arc::clone(&card),
@@ -151,18 +162,12 @@ pub(super) async fn wire(
             listing: settings.mcp_listing,
         })));
     }
-    #[cfg(feature = "webhooks")]
-    if let Some(sender) = ledger.outbox.sender.clone() {
-        use crate::edge::identity;
-        let skills = Arc::clone(&card.skills);
-        router = router.merge(identity::routes(identity::Identity {
-            sender,
-            gate,
-            skills,
-            transports,
-        }));
-    }
-    router = router.merge(probes(calls.clone(), ledger.store.clone()));
+    #[cfg(any(feature = "signing", feature = "webhooks"))]
+    let router = router.merge(identity.routes(Arc::clone(&card.skills), &endpoints));
+    let router = router.merge(oauth::routes(gate, &endpoints));
+    let router = router.merge(probes(calls.clone(), ledger.store.clone()));
+    #[cfg(feature = "cors")]
+    let router = crate::edge::cors::allow(router, &settings.cors_origins);
     let running = Running {
         name: card.name().to_owned(),
         router,

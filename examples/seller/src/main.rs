@@ -1,5 +1,7 @@
 //! Runs the sales agent: `cargo run -p example-seller -- --help`.
 
+mod callers;
+
 use std::error::Error;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
@@ -29,8 +31,8 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
 
-    /// A caller and its bearer token; repeatable. With none, a token is made and printed, and the
-    /// agent listens on loopback only
+    /// A caller and its bearer token; repeatable. With no callers at all, a token is made and printed,
+    /// and the agent listens on loopback only
     #[arg(long = "token", value_name = "PRINCIPAL=TOKEN")]
     tokens: Vec<String>,
 
@@ -59,6 +61,9 @@ struct Options {
     /// Prints the Agent Card and exits
     #[arg(long)]
     print_agent_card: bool,
+
+    #[command(flatten)]
+    callers: callers::Callers,
 }
 
 fn seconds(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
@@ -82,7 +87,8 @@ async fn run(options: Options) -> Result<(), Box<dyn Error>> {
         Some(path) => Catalog::read(path)?,
         None => built_in_catalog()?,
     };
-    let made_token = (options.tokens.is_empty()).then(|| Uuid::new_v4().simple().to_string());
+    let made_token = (options.tokens.is_empty() && options.callers.is_empty())
+        .then(|| Uuid::new_v4().simple().to_string());
     let seller = |tenant| seller(&options, &catalog, made_token.as_deref(), tenant);
     let first = options.tenants.first().map(String::as_str);
     let mut server = seller(first)?;
@@ -149,7 +155,7 @@ fn seller(
     if let Some(token) = made_token {
         server = server.bearer_token("buyer", token);
     }
-    Ok(server)
+    options.callers.admit(server)
 }
 
 fn listen(address: &str, is_loopback_only: bool) -> Result<TcpListener, String> {

@@ -15,6 +15,7 @@ mod mock;
 mod new;
 mod other_sellers;
 mod pages;
+mod recovery;
 mod retries;
 mod slips;
 mod streams;

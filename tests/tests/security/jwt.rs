@@ -13,6 +13,11 @@ use crate::agent::{Seller, brief, memory, serve};
 
 fn token(key: &SigningKey, mut claims: Value) -> String {
     claims["aud"] = "seller".into();
+    signed_token(key, claims)
+}
+
+/// A token with these claims that is valid for an hour.
+pub(crate) fn signed_token(key: &SigningKey, mut claims: Value) -> String {
     claims["exp"] = (unix_seconds() + 3600).into();
     let header = json!({"alg": "EdDSA", "kid": key.key_id()});
     let signed = [header, claims]

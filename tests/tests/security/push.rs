@@ -99,3 +99,33 @@ async fn a_config_that_could_not_be_delivered_is_bad_params() {
         (0, 0, 0)
     );
 }
+
+#[tokio::test]
+async fn deleting_a_config_drops_the_pushes_that_wait_for_it() {
+    let failing = |_| Some(StatusCode::INTERNAL_SERVER_ERROR.into_response());
+    let (deleted, kept) = (
+        Hook::answering(failing).await,
+        Hook::answering(failing).await,
+    );
+    let (agent, database) = (Witness::default(), memory().await);
+    let go_on = agent.go_on.clone();
+    let server = server_of(agent, &database).webhooks(Webhooks::new().allow_loopback());
+    let acme = A2a::new(&serve(server.router().await.unwrap()).await, Some(TOKEN));
+    let send = send_with(json!({"id": "deleted", "url": deleted.url}), "wait");
+    let task_id = acme.rpc("SendMessage", send).await["result"]["task"]["id"].take();
+    let other = json!({"taskId": task_id, "id": "kept", "url": kept.url});
+    acme.rpc("CreateTaskPushNotificationConfig", other).await;
+    go_on.notify_one();
+    kept.request(0).await;
+    deleted.request(0).await;
+
+    let config = json!({"taskId": task_id, "id": "deleted"});
+    let answer = acme.rpc("DeleteTaskPushNotificationConfig", config).await;
+    assert_eq!(answer["result"], json!({}));
+    let waiting = database
+        .query("SELECT DISTINCT push_config FROM adcp_outbox", &[])
+        .await
+        .unwrap();
+    let configs: Vec<String> = waiting.iter().map(|row| row.get(0).unwrap()).collect();
+    assert_eq!(configs, ["kept"]);
+}

@@ -78,7 +78,7 @@ impl Post {
         self
     }
 
-    fn signed(mut self, key: &SigningKey) -> Self {
+    pub(crate) fn signed(mut self, key: &SigningKey) -> Self {
         key.sign_webhook(HOOK_URL, &mut self.headers, self.body.as_bytes())
             .unwrap();
         self

@@ -6,4 +6,6 @@ pub(crate) mod frame;
 pub(crate) mod oauth;
 pub(crate) mod reply;
 pub(crate) mod token;
+#[cfg(feature = "opentelemetry-0-33")]
+mod trace;
 pub(crate) mod transport;

@@ -115,6 +115,8 @@ impl Transport {
     ) -> Result<Reply, ClientError> {
         let mut headers = headers.clone();
         headers.extend(self.credentials.clone());
+        #[cfg(feature = "opentelemetry-0-33")]
+        super::trace::add_context(&mut headers);
         if let Some(tokens) = &self.tokens {
             let token = tokens.current(None).await?;
             headers.insert(AUTHORIZATION, token.clone());

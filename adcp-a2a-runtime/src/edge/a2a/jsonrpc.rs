@@ -11,7 +11,7 @@ use super::headers::{check_service_parameters, confirm_activation, is_activated}
 use super::interface::A2a;
 use super::methods::{Reply, perform};
 use super::operation::Operation;
-use crate::edge::http::{Frame, Id, JSON, check_post, error_response};
+use crate::edge::http::{Frame, Id, JSON, RawRequest, check_post, error_response};
 use crate::model::{Refusal, Share, Transport, quoted};
 
 pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Response {
@@ -31,6 +31,13 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
 async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<(Reply, Share), Refusal> {
     check_post(request.method())?;
     let request = a2a.gate.read(request, Transport::JsonRpc).await?;
+    let operation = read(a2a, &request, id).await;
+    let operation =
+        operation.map_err(|why| a2a.gate.turn_away(&request, Transport::JsonRpc, why))?;
+    perform(a2a, request, Transport::JsonRpc, operation).await
+}
+
+async fn read(a2a: &A2a, request: &RawRequest, id: &mut Id) -> Result<Operation, Refusal> {
     let frame = Frame::parse(request.json()?)?;
     *id = frame.id();
     let name = frame.answerable_method()?;
@@ -42,7 +49,6 @@ async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<(Reply,
         )
     };
     let method = Method::from_name(&name).ok_or_else(unknown)?;
-    a2a.gate.make_room(&request, frame.params()).await?;
-    let operation = Operation::parse(a2a, method, frame.params())?;
-    perform(a2a, request, Transport::JsonRpc, operation).await
+    a2a.gate.make_room(request, frame.params()).await?;
+    Operation::parse(a2a, method, frame.params())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adcp_a2a_wire::{A2A_JSON, ErrorKind, Method, rest};
+use adcp_a2a_wire::{A2A_JSON, ErrorKind, Method};
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::ACCEPT;
@@ -14,10 +14,8 @@ use super::headers::{check_service_parameters, confirm_activation, is_activated}
 use super::interface::A2a;
 use super::methods::{Reply, perform};
 use super::operation::Operation;
-use crate::edge::http::{JSON, check_syntax, params, refusal_response, status_of};
+use crate::edge::http::{JSON, RawRequest, check_syntax, params, refusal_response, status_of};
 use crate::model::{Refusal, Share, Transport};
-
-const PREFIX: &str = "/a2a/rest";
 
 pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Response {
     let is_activated = is_activated(request.headers());
@@ -46,37 +44,33 @@ pub(super) async fn serve(State(a2a): State<Arc<A2a>>, request: Request) -> Resp
 
 async fn answer(a2a: &Arc<A2a>, request: Request) -> Result<(Reply, Share), Refusal> {
     let request = a2a.gate.read(request, Transport::HttpJson).await?;
+    let operation = read(a2a, &request).await;
+    let operation =
+        operation.map_err(|why| a2a.gate.turn_away(&request, Transport::HttpJson, why))?;
+    perform(a2a, request, Transport::HttpJson, operation).await
+}
+
+async fn read(a2a: &A2a, request: &RawRequest) -> Result<Operation, Refusal> {
     let body = Some(request.json()?).filter(|body| !body.trim().is_empty());
     body.map_or(Ok(()), check_syntax)?;
     check_service_parameters(&request.head)?;
 
-    let path = request
-        .head
-        .uri
-        .path()
-        .strip_prefix(PREFIX)
-        .unwrap_or_default();
-    let segments: Vec<_> = path.trim_matches('/').split('/').collect();
-    let verb = request.head.method.as_str();
-    // The card names none of A2A's own tenants, so one in the path selects nothing.
-    let found = rest::find(verb, &segments).or_else(|| rest::find(verb, &segments[1..]));
     let unknown = || {
         Refusal::new(
             ErrorKind::MethodNotFound,
             "A2A 1.0 has no such method and route",
         )
     };
-    let (method, in_path) = found.ok_or_else(unknown)?;
+    let (method, in_path) = request.rest_route().ok_or_else(unknown)?;
 
     let body = body.unwrap_or("{}");
-    a2a.gate.make_room(&request, body).await?;
-    let operation = if matches!(method, Method::SendMessage | Method::SendStreamingMessage) {
-        Operation::parse(a2a, method, body)?
+    a2a.gate.make_room(request, body).await?;
+    if matches!(method, Method::SendMessage | Method::SendStreamingMessage) {
+        Operation::parse(a2a, method, body)
     } else {
         let json = gather(body, request.head.uri.query(), &in_path)?;
-        Operation::parse(a2a, method, &json)?
-    };
-    perform(a2a, request, Transport::HttpJson, operation).await
+        Operation::parse(a2a, method, &json)
+    }
 }
 
 /// The parameters of body, query and path as one object. The path has the last word.

@@ -35,10 +35,11 @@ struct SentMessage<'a> {
     context_id: Option<String>,
 }
 
-/// What a part holds says what it is, so its `kind` is not read.
+/// What a part holds says what it is, so it may leave out its `kind`.
 #[derive(Deserialize)]
 #[serde(expecting = "a part")]
 struct Part<'a> {
+    kind: Option<String>,
     text: Option<IgnoredAny>,
     file: Option<IgnoredAny>,
     #[serde(borrow)]
@@ -98,6 +99,16 @@ fn named_input<'a>(parts: &[Part<'a>]) -> Result<NamedInput<'a>, Refusal> {
         .any(|part| part.text.is_some() == part.data.is_some())
     {
         return Err(misshapen("a part holds either text or data"));
+    }
+    // A gateway that went by `kind` would see another message than the handler does.
+    let held = |part: &Part<'_>| if part.data.is_some() { "data" } else { "text" };
+    if parts
+        .iter()
+        .any(|part| part.kind.as_ref().is_some_and(|kind| kind != held(part)))
+    {
+        return Err(misshapen(
+            "a part's kind must say what it holds: text or data",
+        ));
     }
     let mut data_parts = parts.iter().filter_map(|part| part.data);
     let (Some(data), None) = (data_parts.next(), data_parts.next()) else {

@@ -12,7 +12,9 @@ use futures_util::StreamExt;
 use super::{read, write};
 use crate::a2a_tasks::Task;
 use crate::edge::a2a::{A2a, Operation, Reply, asked_version, names_profile, perform};
-use crate::edge::http::{Frame, Id, JSON, check_post, counted, event_stream, json_response};
+use crate::edge::http::{
+    Frame, Id, JSON, RawRequest, check_post, counted, event_stream, json_response,
+};
 use crate::edge::older::refuse_plainly;
 use crate::model::{Refusal, Share, Transport, quoted};
 
@@ -56,13 +58,18 @@ fn frame(id: &Id, event: &StreamResponse, task: &Task) -> Vec<u8> {
 async fn answer(a2a: &Arc<A2a>, request: Request, id: &mut Id) -> Result<(Reply, Share), Refusal> {
     check_post(request.method())?;
     let request = a2a.gate.read(request, Transport::A2a03).await?;
+    let operation = operation_of(a2a, &request, id).await;
+    let operation = operation.map_err(|why| a2a.gate.turn_away(&request, Transport::A2a03, why))?;
+    perform(a2a, request, Transport::A2a03, operation).await
+}
+
+async fn operation_of(a2a: &A2a, request: &RawRequest, id: &mut Id) -> Result<Operation, Refusal> {
     let frame = Frame::parse(request.json()?)?;
     *id = frame.id();
     let method = frame.answerable_method()?;
     check_version(&request.head)?;
-    a2a.gate.make_room(&request, frame.params()).await?;
-    let operation = parse(a2a, &method, frame.params())?;
-    perform(a2a, request, Transport::A2a03, operation).await
+    a2a.gate.make_room(request, frame.params()).await?;
+    parse(a2a, &method, frame.params())
 }
 
 fn check_version(head: &Parts) -> Result<(), Refusal> {

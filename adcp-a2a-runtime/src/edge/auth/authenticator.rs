@@ -39,6 +39,20 @@ pub trait Authenticator: Send + Sync + 'static {
     fn scheme(&self) -> SecurityScheme {
         SecurityScheme::Bearer
     }
+
+    /// The OAuth server whose tokens it takes.
+    #[doc(hidden)]
+    fn token_issuer(&self) -> Option<Issuer> {
+        None
+    }
+}
+
+/// An OAuth authorization server, and the scopes that callers should ask it for.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Issuer {
+    pub(super) url: String,
+    pub(super) scopes: Vec<String>,
 }
 
 /// What a request offers as proof of its sender.
@@ -164,6 +178,7 @@ pub(crate) struct Authenticators {
     pub(super) others: Vec<Box<dyn DynAuthenticator>>,
     /// What is in force, without repeats.
     pub(crate) schemes: Vec<SecurityScheme>,
+    pub(crate) issuers: Vec<Issuer>,
 }
 
 impl Authenticators {
@@ -174,6 +189,7 @@ impl Authenticators {
 
     pub(crate) fn add(&mut self, authenticator: impl Authenticator) {
         self.declare(authenticator.scheme());
+        self.issuers.extend(authenticator.token_issuer());
         self.others.push(Box::new(authenticator));
     }
 

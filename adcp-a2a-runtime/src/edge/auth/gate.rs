@@ -17,6 +17,7 @@ use crate::model::{
     guarded, log_cause,
 };
 
+pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 const OLD_TOKEN_HEADER: &str = "x-adcp-auth";
 
 /// What a request asks for, as far as it decides which credentials are needed.
@@ -73,7 +74,8 @@ impl Gate {
         #[cfg(feature = "signing")]
         let (signer, share) = match signatures {
             Some(checker) => {
-                let signer = Box::pin(checker.verify(&self.address, &head, &body, known)).await;
+                let signer =
+                    Box::pin(checker.verify(&self.address, transport, &head, &body, known)).await;
                 let verified = signer.as_ref().and_then(|signer| signer.as_ref().ok());
                 let holder = self.holder(&head, verified.or(known));
                 (signer, self.budget.share(&self.tenant, holder))
@@ -111,7 +113,7 @@ impl Gate {
         // AdCP has a code of its own for a signed body that is ambiguous.
         #[cfg(feature = "signing")]
         if let Some((checker, Err(error))) = self.signatures.as_ref().zip(request.signer.clone()) {
-            checker.judge(Some(Err(error)), None, None, None)?;
+            return Err(checker.refuse(error));
         }
         Err(Refusal::invalid_params("params", member.to_string()))
     }
@@ -124,6 +126,29 @@ impl Gate {
         metrics::counter!("adcp_refusals_total", labels).increment(1);
     }
 
+    /// The answer to a request that its transport could not read or won't serve.
+    ///
+    /// AdCP gives such refusals a signature's error code. A caller that relies on other credentials
+    /// keeps A2A's own error, since a 401 would cast doubt on those.
+    #[cfg_attr(
+        not(feature = "signing"),
+        expect(unused_variables, reason = "nothing is signed")
+    )]
+    pub(crate) fn turn_away(
+        &self,
+        request: &RawRequest,
+        transport: Transport,
+        refusal: Refusal,
+    ) -> Refusal {
+        #[cfg(feature = "signing")]
+        if let Some(checker) = &self.signatures
+            && (request.signer.is_some() || matches!(request.bearer, Ok(None)))
+        {
+            return checker.restate(&self.limits, request, transport, refusal);
+        }
+        refusal
+    }
+
     /// Settles who sent a request. Credentials that are offered must be good, on public skills too.
     pub(crate) async fn identify(
         &self,
@@ -131,15 +156,12 @@ impl Gate {
         transport: Transport,
         purpose: Purpose<'_>,
     ) -> Result<Origin, Refusal> {
-        let bearer = request.bearer?;
+        let bearer = request.bearer.clone()?;
         #[cfg(feature = "signing")]
         let bearer = match &self.signatures {
-            Some(checker) => {
-                let (task, input) = purpose.invocation.unzip();
-                checker
-                    .judge(request.signer, task, input, bearer.as_ref())?
-                    .or(bearer)
-            }
+            Some(checker) => checker
+                .judge(&request, transport, purpose.invocation, bearer.as_ref())?
+                .or(bearer),
             None => bearer,
         };
         let caller = match bearer {
@@ -148,7 +170,7 @@ impl Gate {
             None if purpose.is_public => Caller::anonymous(),
             None => {
                 let error = AdcpError::new(ErrorCode::AuthMissing, "this call needs credentials");
-                return Err(self.unauthorized(&request.head, error));
+                return Err(self.unauthorized(&request.head, transport, error));
             }
         };
         let holder = self.holder(
@@ -179,13 +201,13 @@ impl Gate {
             headers: &head.headers,
             extensions: &head.extensions,
         };
-        let bearer = self.authenticate(head, &credentials).await?;
+        let bearer = self.authenticate(head, transport, &credentials).await?;
         if bearer.is_none()
             && self.authenticates
             && self.authenticators.has_credentials(&credentials)
         {
             let error = AdcpError::new(ErrorCode::AuthInvalid, "the credentials are not valid");
-            return Err(self.unauthorized(head, error));
+            return Err(self.unauthorized(head, transport, error));
         }
         Ok(bearer)
     }
@@ -193,6 +215,7 @@ impl Gate {
     async fn authenticate(
         &self,
         head: &Parts,
+        transport: Transport,
         credentials: &Credentials<'_>,
     ) -> Result<Option<Caller>, Refusal> {
         let Authenticators { tokens, others, .. } = &self.authenticators;
@@ -216,24 +239,28 @@ impl Gate {
                     log_cause(&error);
                     return Err(Refusal::adcp(ErrorKind::Unavailable, error));
                 }
-                Err(error) => return Err(self.unauthorized(head, error)),
+                Err(error) => return Err(self.unauthorized(head, transport, error)),
             }
         }
         Ok(None)
     }
 
-    fn unauthorized(&self, head: &Parts, error: AdcpError) -> Refusal {
+    fn unauthorized(&self, head: &Parts, transport: Transport, error: AdcpError) -> Refusal {
         let schemes = &self.authenticators.schemes;
         let only_basic =
             schemes.contains(&SecurityScheme::Basic) && !schemes.contains(&SecurityScheme::Bearer);
         let realm = self.address.base_url(head);
-        let challenge = if only_basic {
+        let mut challenge = if only_basic {
             format!("Basic realm={realm:?}")
         } else if *error.code() == ErrorCode::AuthMissing {
             format!("Bearer realm={realm:?}")
         } else {
             format!("Bearer realm={realm:?}, error=\"invalid_token\"")
         };
+        if !self.authenticators.issuers.is_empty() {
+            let metadata = format!("{realm}{METADATA_PATH}{}", transport.path());
+            challenge += &format!(", resource_metadata={metadata:?}");
+        }
         Refusal::unauthorized(error, challenge)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use adcp_a2a_security::{JwtError, JwtVerifier, Refresh};
+use adcp_a2a_security::{JwtError, JwtVerifier, Policy, Refresh, scopes};
 use adcp_types::{AdcpError, ErrorCode};
 use serde_json::{Map, Value};
 
-use super::authenticator::{Authenticator, Credentials};
+use super::authenticator::{Authenticator, Credentials, Issuer};
 use crate::model::{Caller, StartError};
 
 /// An [`Authenticator`] for bearer tokens that are JWTs from one issuer.
@@ -14,6 +14,11 @@ use crate::model::{Caller, StartError};
 /// A token needs a signature by a key in the issuer's JWKS (RSA, P-256, P-384 or Ed25519), that
 /// issuer, this agent among its audiences, and an expiry that hasn't passed. The JWKS is fetched at
 /// the first token, every five minutes, and when a token names a new key.
+///
+/// An access token of Amazon Cognito has no audience. It counts as meant for its `client_id`, and for
+/// the resource server of each of its scopes.
+///
+/// If the issuer is a URL, the agent publishes it in RFC 9728 metadata, so that callers can log in.
 ///
 /// ```
 /// use adcp_a2a_runtime::Jwt;
@@ -27,6 +32,7 @@ pub struct Jwt {
     verifier: JwtVerifier,
     principal_claim: String,
     principal_prefix: String,
+    scopes: Vec<String>,
 }
 
 /// The claims of the caller's token: `cx.caller().attribute::<JwtClaims>()`.
@@ -51,6 +57,7 @@ impl Jwt {
             verifier,
             principal_claim: "sub".into(),
             principal_prefix: String::new(),
+            scopes: Vec::new(),
         })
     }
 
@@ -66,6 +73,20 @@ impl Jwt {
     #[must_use]
     pub fn principal_prefix(mut self, prefix: impl Into<String>) -> Self {
         self.principal_prefix = prefix.into();
+        self
+    }
+
+    /// Also accepts tokens for this audience, such as the URL of the agent's MCP endpoint.
+    #[must_use]
+    pub fn also_for(mut self, audience: impl Into<String>) -> Self {
+        self.verifier.audiences.push(audience.into());
+        self
+    }
+
+    /// Tells callers that log in which scopes to ask for. Checking them is left to your hooks.
+    #[must_use]
+    pub fn advertise_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes.extend(scopes.into_iter().map(Into::into));
         self
     }
 
@@ -102,6 +123,15 @@ impl Authenticator for Jwt {
             )),
         }
     }
+
+    fn token_issuer(&self) -> Option<Issuer> {
+        // Nobody can log in at an issuer that is a mere name.
+        Policy::Trusted.check_url(&self.verifier.issuer).ok()?;
+        Some(Issuer {
+            url: self.verifier.issuer.clone(),
+            scopes: self.scopes.clone(),
+        })
+    }
 }
 
 impl JwtClaims {
@@ -110,11 +140,9 @@ impl JwtClaims {
         self.0.get(name)
     }
 
-    /// Whether the `scope` claim, a list with spaces between, holds `scope`.
+    /// Whether the token grants `scope`, in its claim `scope` or `scp`.
     pub fn has_scope(&self, scope: &str) -> bool {
-        self.get("scope")
-            .and_then(Value::as_str)
-            .is_some_and(|scopes| scopes.split_whitespace().any(|one| one == scope))
+        scopes(&self.0).any(|granted| granted == scope)
     }
 }
 

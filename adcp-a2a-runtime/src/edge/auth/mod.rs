@@ -4,6 +4,7 @@ mod authenticator;
 mod gate;
 #[cfg(feature = "jwt")]
 mod jwt;
+pub(crate) mod oauth;
 #[cfg(feature = "signing")]
 mod request_signing;
 
@@ -13,4 +14,4 @@ pub(crate) use gate::{Gate, Purpose};
 #[cfg(feature = "jwt")]
 pub use jwt::{Jwt, JwtClaims};
 #[cfg(feature = "signing")]
-pub use request_signing::{RequestSigning, SignedBy};
+pub use request_signing::{RequestSigning, SignedBy, SigningProfile};

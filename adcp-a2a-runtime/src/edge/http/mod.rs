@@ -2,6 +2,9 @@
 
 mod address;
 mod jsonrpc;
+mod method;
+#[cfg(any(feature = "cors", feature = "mcp"))]
+mod origin;
 mod params;
 mod request;
 mod response;
@@ -11,6 +14,10 @@ mod sse;
 pub(crate) use adcp_a2a_wire::jsonrpc::{Frame, Id, check_syntax};
 pub(crate) use address::{Address, check_public_url};
 pub(crate) use jsonrpc::{check_post, error_response};
+#[cfg(feature = "mcp")]
+pub(crate) use origin::origin_of;
+#[cfg(any(feature = "cors", feature = "mcp"))]
+pub(crate) use origin::parse_origin;
 pub(crate) use params::{check_parts, params};
 pub(crate) use request::{RawRequest, read_body};
 pub(crate) use response::{JSON, counted, json_response, refusal_response, status_of};

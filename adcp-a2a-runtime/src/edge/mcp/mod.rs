@@ -21,7 +21,6 @@ use axum::routing::any;
 
 pub(crate) use interface::Mcp;
 pub(crate) use list::Listing;
-pub(crate) use origin::parse_setting as parse_origin;
 
 pub(crate) fn routes() -> Router<Arc<Mcp>> {
     Router::new()

@@ -18,7 +18,9 @@ use super::interface::Mcp;
 use super::revision::{self, Revision, WITH_HANDSHAKE};
 use super::{origin, tools};
 use crate::edge::auth::Purpose;
-use crate::edge::http::{Frame, Id, JSON, RawRequest, check_post, counted, json_response, params};
+use crate::edge::http::{
+    Frame, Id, JSON, RawRequest, check_post, counted, error_response, json_response, params,
+};
 use crate::edge::older::refuse_plainly;
 use crate::model::{Ground, Invocation, Refusal, Transport, quoted};
 
@@ -53,7 +55,9 @@ async fn answer(mcp: &Arc<Mcp>, request: Request, id: &mut Id) -> Result<Respons
     let request = mcp.gate.read(request, Transport::Mcp).await?;
     origin::check(mcp, &request.head)?;
     check_post(&request.head.method)?;
-    let (revision, asked) = read(mcp, &request, id).await?;
+    let asked = read(mcp, &request, id).await;
+    let (revision, asked) =
+        asked.map_err(|why| mcp.gate.turn_away(&request, Transport::Mcp, why))?;
     let handshake = match asked {
         Asked::Refused(response) => return Ok(response),
         Asked::Handshake(handshake) => handshake,
@@ -109,7 +113,7 @@ async fn read(mcp: &Mcp, request: &RawRequest, id: &mut Id) -> Result<(Revision,
     let revision = match revision::of(headers, &method, frame.params(), frame.is_notification()) {
         Ok(revision) => revision,
         Err(error) => {
-            let response = id.refuse(&bad_request(String::new()), &error);
+            let response = error_response(id, &bad_request(String::new()), &error);
             return Ok((Revision::Stateless, Asked::Refused(response)));
         }
     };
