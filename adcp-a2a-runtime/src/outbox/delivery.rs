@@ -66,7 +66,6 @@ impl Sender {
             sent.unwrap_or_else(|error| (Verdict::Retry, error.to_string()))
         };
 
-        // The span has these fields too, but a log that keeps only warnings leaves it out.
         let due_at = now() + BACKOFF.pause(*attempts, rand::random()).as_millis() as i64;
         let (outcome, due_at, recorded) = match verdict {
             Verdict::Delivered => ("delivered", None, self.store.finish_delivery(*id).await),
@@ -79,6 +78,7 @@ impl Sender {
                 )
             }
             Verdict::Refused | Verdict::Retry => {
+                // The span has these fields too, but a log that keeps only warnings leaves it out.
                 tracing::error!(
                     task_id,
                     caller,

@@ -34,6 +34,7 @@ async function buy(protocol, url) {
     { id: 'seller', name: 'seller', agent_uri: url, protocol, auth_token: 'token' },
     {
       wireAdcpVersion: '3.2',
+      // For all tools, the client would register its own first look at the capabilities under the same id, and fail.
       webhookUrlTemplate: { template: `${RECEIVER}/{task_type}/{operation_id}`, tools: ['create_media_buy'] },
       webhookVerification: { resolverOptions: { allowPrivateIp: true } },
     },
