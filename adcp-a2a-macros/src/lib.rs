@@ -11,8 +11,8 @@ mod snapshots;
 
 use std::path::PathBuf;
 
+use adcp_a2a_literal::Refusal;
 use proc_macro::{Span, TokenStream};
-use quote::quote;
 
 use crate::site::Site;
 
@@ -53,10 +53,8 @@ pub fn include_literal(input: TokenStream) -> TokenStream {
     ))
 }
 
-/// Several errors are an expression only inside a block.
-fn expression(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
-    let errors = expansion.map_err(syn::Error::into_compile_error);
-    errors.unwrap_or_else(|errors| quote!({ #errors })).into()
+fn expression(expansion: Result<proc_macro2::TokenStream, Refusal>) -> TokenStream {
+    expansion.unwrap_or_else(Refusal::into_expansion).into()
 }
 
 fn site() -> Site {

@@ -18,7 +18,7 @@ fn literal() {
                     __object
                         .insert(
                             __adcp::string("acme"),
-                            __adcp::json(
+                            __adcp::Value::Array(
                                 __adcp::vec([
                                     __adcp::json(true),
                                     __adcp::json(-1i64),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use syn::Path;
 
 use crate::table::{Field, Kind, Type, Wrapper};
+use crate::tree::{self, Form, Spelling};
 
 pub(crate) fn expansion(runtime: &Path, written: &Path, value: TokenStream) -> TokenStream {
     let value = named(written, &value);
@@ -19,6 +20,24 @@ pub(crate) fn expansion(runtime: &Path, written: &Path, value: TokenStream) -> T
 /// Has the compiler confirm that the path which the user wrote is the type that was checked.
 pub(crate) fn named(written: &Path, value: &TokenStream) -> TokenStream {
     quote!(__adcp::named::<#written>(#value))
+}
+
+pub(crate) fn mention_type(written: &Path) -> TokenStream {
+    quote!(let _: #written;)
+}
+
+/// Names each type and expression that the user wrote inside `literal`.
+pub(crate) fn mention_parts(literal: &tree::Literal, out: &mut TokenStream) {
+    let written = literal.named.as_ref().and_then(|named| named.path.as_ref());
+    out.extend(written.map(mention_type));
+    match &literal.form {
+        Form::Expression(expression) => out.extend(quote!(let _ = #expression;)),
+        Form::List(items) => items.iter().for_each(|item| mention_parts(item, out)),
+        Form::Object(members) => (members.iter())
+            .filter(|member| member.spelling != Spelling::Filled)
+            .for_each(|member| mention_parts(&member.value, out)),
+        Form::Scalar(_) => {}
+    }
 }
 
 /// An object that `statements` fill. Its variable is out of the reach of the user's expressions.
@@ -71,7 +90,8 @@ pub(crate) fn insert(field: Option<&str>, key: &str, value: TokenStream) -> Toke
 
 pub(crate) fn if_present(option: &TokenStream, statement: &TokenStream) -> TokenStream {
     let present = present(option);
-    quote!(if let __adcp::Some(#present) = __adcp::optional(#option) { #statement })
+    let option = call(quote_spanned!(ends(option).0=> __adcp::optional), option);
+    quote!(if let __adcp::Some(#present) = #option { #statement })
 }
 
 /// The variable for the content of `option`. An error about its type is shown on `option`.
@@ -90,14 +110,21 @@ pub(crate) fn or_null(kind: &Kind, expression: &TokenStream) -> TokenStream {
     given(rust_type(kind), expression, "given", "or_null")
 }
 
-/// The call takes the expression's spans, so that rustc underlines that for a wrong type.
 fn given(target: TokenStream, expression: &TokenStream, wrap: &str, method: &str) -> TokenStream {
-    let (first, last) = ends(expression);
+    let first = ends(expression).0;
     let (wrap, method) = (Ident::new(wrap, first), Ident::new(method, first));
+    let given = call(
+        quote_spanned!(first=> __adcp::#wrap::<#target, _>),
+        expression,
+    );
+    quote_spanned!(first=> #given.#method())
+}
+
+/// The call ends where the expression does, so that rustc underlines just that for a wrong type.
+fn call(function: TokenStream, expression: &TokenStream) -> TokenStream {
     let mut argument = Group::new(Delimiter::Parenthesis, expression.clone());
-    argument.set_span(last);
-    let call = quote_spanned!(last=> ());
-    quote_spanned!(first=> __adcp::#wrap::<#target, _> #argument.#method #call)
+    argument.set_span(ends(expression).1);
+    quote!(#function #argument)
 }
 
 fn ends(expression: &TokenStream) -> (Span, Span) {
@@ -161,6 +188,14 @@ pub(crate) fn time(kind: &Kind, text: &str) -> Option<TokenStream> {
 
 pub(crate) fn value(content: impl ToTokens) -> TokenStream {
     quote!(__adcp::json(#content))
+}
+
+pub(crate) fn array(items: TokenStream) -> TokenStream {
+    quote!(__adcp::Value::Array(#items))
+}
+
+pub(crate) fn json_object(map: TokenStream) -> TokenStream {
+    quote!(__adcp::Value::Object(#map))
 }
 
 pub(crate) fn scalar_value(scalar: &Value) -> TokenStream {

@@ -59,8 +59,11 @@ fn record_of(named: &'static Type, literal: &mut Literal) -> Option<&'static Rec
     if let Form::Object(members) = &mut literal.form {
         members.truncate(written);
     }
-    // A literal that fits no arm is refused anyway, but shouldn't be blamed for these members too.
-    let arm = &union.arms[shortlist.first().copied().unwrap_or_default()];
+    let arm = shortlist.first().map(|index| &union.arms[*index]);
+    // A literal that fits no arm is refused anyway, but shouldn't be blamed for `status` too.
+    let is_far = |it: &Record| it.constant("status").is_some() && literal.missing(it).is_some();
+    let arm = arm.filter(|arm| !arms::record(arm).is_some_and(is_far));
+    let arm = arm.or(union.arms.first())?;
     record_of(arm.content.as_ref()?.defined()?, literal)
 }
 

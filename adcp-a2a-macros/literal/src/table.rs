@@ -183,6 +183,10 @@ impl Record {
 }
 
 impl Field {
+    pub(crate) fn is_required(&self) -> bool {
+        matches!(self.wrapper, Wrapper::Bare | Wrapper::OrNull)
+    }
+
     pub(crate) fn identifier(&self) -> &str {
         self.identifier.as_ref().unwrap_or(&self.member)
     }

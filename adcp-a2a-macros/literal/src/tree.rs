@@ -79,6 +79,13 @@ impl Literal {
         self.members().iter().find(|member| member.key == key)
     }
 
+    /// The first required field of `record` that this doesn't set.
+    pub(crate) fn missing<'a>(&self, record: &'a Record) -> Option<&'a str> {
+        let required = record.fields.iter().filter(|field| field.is_required());
+        let mut names = required.map(|field| field.member.as_str());
+        names.find(|name| self.member(name).is_none())
+    }
+
     pub(crate) fn text(&self) -> Option<&str> {
         match &self.form {
             Form::Scalar(value) => value.as_str(),

@@ -52,7 +52,7 @@ impl Builder {
             (Kind::Defined(_), _) => kind.defined().and_then(|it| self.defined(it, literal)),
             (_, Form::Scalar(value)) => scalar(kind, value),
             (Kind::Vec(item), Form::List(items)) => Some(self.list(item, items)),
-            (Kind::Value, Form::List(items)) => Some(code::value(self.list(kind, items))),
+            (Kind::Value, Form::List(items)) => Some(code::array(self.list(kind, items))),
             (_, Form::List(_)) => None,
             (_, Form::Object(_)) => self.map(kind, literal),
         };
@@ -95,7 +95,7 @@ impl Builder {
         });
         let map = code::filled_in(code::empty_map(map), &statements);
         Some(if *kind == Kind::Value {
-            code::value(map)
+            code::json_object(map)
         } else {
             map
         })
@@ -187,7 +187,9 @@ impl Builder {
                     Form::Expression(expression) if member.optional => {
                         let content = code::present(expression);
                         let option = std::mem::replace(expression, content);
-                        code::if_present(&option, &set(this, member))
+                        let statement = code::if_present(&option, &set(this, member));
+                        member.value.form = Form::Expression(option);
+                        statement
                     }
                     _ => set(this, member),
                 }

@@ -39,9 +39,7 @@ impl Builder {
             }
         });
         // A field that nothing sets would keep its blank, so this can't be left to the validator.
-        let required = record.fields.iter().filter(|field| is_required(field));
-        let mut required = required.map(|field| &field.member);
-        if let Some(missing) = required.find(|name| literal.member(name).is_none()) {
+        if let Some(missing) = literal.missing(record) {
             let (at, message) = (literal.at, format!("{owner} needs `{missing}`"));
             self.misfits.push(Fault { at, message });
         }
@@ -105,7 +103,7 @@ impl Builder {
     }
 
     fn field(&mut self, field: &Field, member: &mut Member) -> TokenStream {
-        if member.optional && is_required(field) {
+        if member.optional && field.is_required() {
             let advice = match field.wrapper {
                 Wrapper::OrNull => "without it, `None` is sent as null",
                 _ => "give it a value that is always there",
@@ -162,10 +160,6 @@ impl Builder {
         member.value.form = Form::Scalar(constant.clone());
         TokenStream::new()
     }
-}
-
-fn is_required(field: &Field) -> bool {
-    matches!(field.wrapper, Wrapper::Bare | Wrapper::OrNull)
 }
 
 /// A bare key must be declared, unless nothing is: then it can't be a slip.

@@ -14,6 +14,10 @@ fn expand(literal: &str) -> Result<TokenStream, Vec<String>> {
     adcp_a2a_literal::expand(input, |_| true).map_err(messages)
 }
 
-fn messages(errors: syn::Error) -> Vec<String> {
-    errors.into_iter().map(|error| error.to_string()).collect()
+fn messages(refusal: adcp_a2a_literal::Refusal) -> Vec<String> {
+    refusal
+        .errors
+        .into_iter()
+        .map(|error| error.to_string())
+        .collect()
 }

@@ -117,7 +117,7 @@ fn a_type_whose_feature_is_off_names_the_feature() {
     let expand = |literal: &str| {
         let input = format!("::runtime, {literal}").parse().unwrap();
         let expansion = adcp_a2a_literal::expand(input, |feature| feature == "media-buy");
-        expansion.err().map(|error| error.to_string())
+        expansion.err().map(|refusal| refusal.errors.to_string())
     };
     assert_eq!(expand("GetTaskStatusRequest { task_id }"), None);
     assert_eq!(expand("GetProductsRequest { buying_mode }"), None);

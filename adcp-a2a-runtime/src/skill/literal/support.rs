@@ -118,13 +118,16 @@ impl<T> Given<T, Vec<T>> {
     }
 }
 
-pub trait Convert<T, S>: Sized {
-    fn value(self) -> S;
+pub trait Convert<T>: Sized {
+    /// With the bounds on this, rustc underlines the whole expression.
+    type Source;
+
+    fn value(self) -> Self::Source;
 
     #[inline]
     fn convert<How>(self) -> T
     where
-        S: IntoMember<T, How>,
+        Self::Source: IntoMember<T, How>,
     {
         self.value().into_member()
     }
@@ -132,7 +135,7 @@ pub trait Convert<T, S>: Sized {
     #[inline]
     fn or_null<How>(self) -> Option<T>
     where
-        S: IntoNullable<T, How>,
+        Self::Source: IntoNullable<T, How>,
     {
         self.value().into_nullable()
     }
@@ -140,14 +143,16 @@ pub trait Convert<T, S>: Sized {
     #[inline]
     fn collect<How>(self) -> Vec<T>
     where
-        S: IntoIterator<Item: IntoMember<T, How>>,
+        Self::Source: IntoIterator<Item: IntoMember<T, How>>,
     {
         let items = self.value().into_iter();
         items.map(IntoMember::into_member).collect()
     }
 }
 
-impl<T, S> Convert<T, S> for Given<T, S> {
+impl<T, S> Convert<T> for Given<T, S> {
+    type Source = S;
+
     #[inline]
     fn value(self) -> S {
         self.0
