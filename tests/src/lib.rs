@@ -5,6 +5,7 @@ mod cargo_env;
 pub mod hostile;
 pub mod nested;
 pub mod outside;
+pub mod rustc;
 
 use std::path::{Path, PathBuf};
 

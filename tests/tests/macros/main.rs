@@ -4,5 +4,7 @@ mod built_card;
 mod copies;
 mod dispatch;
 mod held_types;
+mod literal_corpus;
+mod literals;
 mod own_types;
 mod support;

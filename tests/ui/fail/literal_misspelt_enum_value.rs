@@ -1,0 +1,9 @@
+use adcp_a2a_runtime::prelude::*;
+
+pub fn build() -> GetProductsRequest {
+    adcp!(GetProductsRequest {
+        buying_mode: "wholsale", // <- here
+    })
+}
+
+fn main() {}

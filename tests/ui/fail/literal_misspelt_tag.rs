@@ -1,0 +1,11 @@
+use adcp_a2a_runtime::{prelude::*, types::*};
+
+pub fn build() -> PricingOption {
+    adcp!(PricingOption {
+        pricing_model: "CPM", // <- here
+        pricing_option_id: "usd",
+        currency: "USD",
+    })
+}
+
+fn main() {}
