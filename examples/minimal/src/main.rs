@@ -1,6 +1,6 @@
 //! The smallest sales agent. Run it with `cargo run -p example-minimal [ADDRESS]`.
 
-use adcp_a2a_runtime::{prelude::*, types::*};
+use adcp_a2a_runtime::{prelude::*, types::Product};
 
 /// Sells connected-TV inventory.
 #[adcp_agent(name = "StreamHaus", skills(get_adcp_capabilities, get_products))]
@@ -13,8 +13,9 @@ struct Seller {
 async fn get_adcp_capabilities(
     _: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
-    let protocols = [CapabilitiesSupportedProtocol::MediaBuy];
-    Ok(GetAdcpCapabilitiesResponse::for_protocols(protocols))
+    Ok(adcp!(GetAdcpCapabilitiesResponse {
+        supported_protocols: ["media_buy"],
+    }))
 }
 
 /// Lists the inventory on sale.
@@ -23,22 +24,25 @@ async fn get_products(
     cx: Context<Seller>,
     _: GetProductsRequest,
 ) -> Result<GetProductsResponse, AdcpError> {
-    let response = GetProductsResponse::new().with_products(cx.catalog.clone());
-    Ok(response.with_cache_scope(GetProductsResponseCacheScope::Public))
+    Ok(adcp!(GetProductsResponse {
+        products: cx.catalog.clone(),
+        cache_scope: "public",
+    }))
 }
 
 #[tokio::main]
 async fn main() -> Result<(), StartError> {
-    use {AvailableMetric::*, ReportingCapabilitiesDateRangeSupport::*, ReportingFrequency::*};
-    let sites = PublisherPropertySelectorAll::new().with_publisher_domain("streamhaus.example");
-    let price = CpmPricingOption::new("cpm_usd", "USD").with_fixed_price(28.0);
-    let reports = ReportingCapabilities::new([Daily], 60, "UTC", false, [Impressions], DateRange);
-    let video = ProductFormatDeclarationVideoHosted::new(CanonicalFormatHostedVideo::new());
-    #[rustfmt::skip]
-    let product = Product::new("ctv_prime", "Prime-time CTV", "30-second spots in evening shows",
-        [sites.into()], DeliveryType::Guaranteed, [price.into()], reports);
-    let catalog = vec![product.with_format_options([video.into()])];
-
+    let catalog = vec![adcp!(Product {
+        product_id: "ctv_prime", name: "Prime-time CTV", description: "30-second spots in evening shows",
+        delivery_type: "guaranteed",
+        publisher_properties: [{ selection_type: "all", publisher_domain: "streamhaus.example" }],
+        format_options: [{ format_kind: "video_hosted", params: {} }],
+        pricing_options: [{ pricing_model: "cpm", pricing_option_id: "cpm_usd", currency: "USD", fixed_price: 28 }],
+        reporting_capabilities: {
+            available_reporting_frequencies: ["daily"], expected_delay_minutes: 60, timezone: "UTC",
+            supports_webhooks: false, available_metrics: ["impressions"], date_range_support: "date_range",
+        },
+    })];
     let address = std::env::args().nth(1).unwrap_or("127.0.0.1:8080".into());
     Server::new(Seller { catalog }).serve(address).await
 }

@@ -31,7 +31,11 @@ struct Segment {
 
 impl Segment {
     fn reference(&self) -> SignalRef {
-        SignalRefDataProvider::new(PROVIDER, self.id).into()
+        adcp!(SignalRef {
+            scope: "data_provider",
+            data_provider_domain: PROVIDER,
+            signal_id: self.id,
+        })
     }
 
     fn is_wanted(&self, request: &GetSignalsRequest) -> bool {
@@ -55,14 +59,16 @@ impl Segment {
 
     /// The segment in one seat of a platform. An empty seat is the buyer's default one.
     fn deployment(&self, platform: &str, seat: &str, is_live: bool) -> Deployment {
-        let mut deployment = DeploymentPlatform::new(platform, is_live);
-        if !seat.is_empty() {
-            deployment = deployment.with_account(seat);
-        }
-        if is_live {
-            deployment = deployment.with_activation_key(ActivationKeySegmentId::new(self.id));
-        }
-        deployment.into()
+        let key = adcp!(ActivationKeySegmentId {
+            segment_id: self.id
+        });
+        adcp!(Deployment {
+            type: "platform",
+            platform,
+            is_live,
+            account?: Some(seat).filter(|seat| !seat.is_empty()),
+            activation_key?: is_live.then_some(key),
+        })
     }
 }
 
@@ -71,9 +77,9 @@ impl Segment {
 async fn get_adcp_capabilities(
     _request: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
-    Ok(GetAdcpCapabilitiesResponse::for_protocols([
-        CapabilitiesSupportedProtocol::Signals,
-    ]))
+    Ok(adcp!(GetAdcpCapabilitiesResponse {
+        supported_protocols: ["signals"],
+    }))
 }
 
 /// Finds segments by description or reference, and says where the caller has activated them.
@@ -101,23 +107,19 @@ async fn get_signals(
                 true,
             ));
         }
-        let Segment {
-            id,
-            name,
-            description,
-        } = *segment;
-        let signal = GetSignalsResponseSignal::new(
-            id,
-            name,
-            description,
-            SignalAvailabilityType::Marketplace,
+        signals.push(adcp!(tasks::get_signals::Signal {
+            signal_agent_segment_id: segment.id,
+            signal_ref: segment.reference(),
+            name: segment.name,
+            description: segment.description,
+            signal_type: "marketplace",
             deployments,
-        );
-        signals.push(signal.with_signal_ref(segment.reference()));
+        }));
     }
-    Ok(GetSignalsResponse::new()
-        .with_signals(signals)
-        .with_cache_scope(GetSignalsResponseCacheScope::Account))
+    Ok(adcp!(GetSignalsResponse {
+        signals,
+        cache_scope: "account",
+    }))
 }
 
 /// Activates a segment on the caller's platforms, or deactivates it.
@@ -161,7 +163,7 @@ async fn activate_signal(
             .await?;
         deployments.push(segment.deployment(platform, seat, is_live));
     }
-    Ok(ActivateSignalSuccess::new(deployments).into())
+    Ok(adcp!(ActivateSignalResponse { deployments }))
 }
 
 /// A small AdCP signals agent. It has no tokens, so it serves loopback only.

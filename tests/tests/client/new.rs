@@ -56,6 +56,8 @@ async fn the_new_crate_builds_has_a_card_and_passes_its_test_and_the_check() {
         products.exits(0).json()["products"][0]["product_id"],
         "run_of_site"
     );
+    let manifest = fs::read_to_string(package.join("Cargo.toml")).unwrap();
+    assert!(manifest.contains(r#"["media-buy", "strict"]"#));
 }
 
 #[tokio::test]

@@ -28,6 +28,29 @@ fn its_agent_is_the_minimal_example() {
 }
 
 #[test]
+fn its_error_is_what_the_compiler_says() {
+    let agent = read_to_string(workspace().join("examples/minimal/src/main.rs")).unwrap();
+    let lines = agent
+        .lines()
+        .filter(|line| !line.contains("format_options"));
+    // Only the runtime is at hand, so tokio's attribute gives way.
+    let agent = lines
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace("#[tokio::main]", "pub");
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("main.rs");
+    std::fs::write(&source, agent).unwrap();
+    let output = adcp_a2a_tests::rustc::command(&source)
+        .arg("--crate-type=lib")
+        .output()
+        .unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    let said = said.replace(folder.path().to_str().unwrap(), "src");
+    assert!(said.starts_with(&block_with("error: a Product")), "{said}");
+}
+
+#[test]
 #[ignore = "needs curl"]
 fn its_curl_call_gets_products() {
     let seller = Process::seller(&["--token", "reader=a-token-for-the-readme"]);

@@ -57,7 +57,7 @@ pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
             "fn main() {\n    adcp_a2a_build::agent_card();\n}\n",
         ),
         ("src/main.rs", &main),
-        (".gitignore", "/target\n"),
+        (".gitignore", "/target\n/adcp.db*\n"),
     ];
 
     let shown = folder.display();
