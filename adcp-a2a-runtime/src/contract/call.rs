@@ -27,7 +27,7 @@ pub struct SkillCall {
     pub(crate) input: Value,
     pub(crate) context: Option<Echo>,
     /// Made only for user code that asks for it.
-    input_with_context: OnceLock<(Value, Option<Hold>)>,
+    pub(super) input_with_context: OnceLock<(Value, Option<Hold>)>,
     pub(crate) account: OnceLock<ResolvedAccount>,
     /// The account as the request spelt it, which scopes the call when the user resolves none.
     pub(crate) named_account: Option<String>,
