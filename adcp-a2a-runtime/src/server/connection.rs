@@ -97,6 +97,9 @@ pub(super) async fn serve(
             })
             .map_err(|never: Infallible| never)
     });
+    // hyper's buffers are made only for a peer that has something to say.
+    let first_byte = link.closing.run_until_cancelled(stream.readable());
+    drop(timeout(limits.header_time, first_byte).await);
     let has_timed_out = {
         let io = TokioIo::new(Watched {
             stream: &mut stream,

@@ -1,5 +1,7 @@
 //! Runs the sales agent: `cargo run -p example-seller -- --help`.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod callers;
 
 use std::error::Error;
@@ -72,6 +74,8 @@ fn seconds(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::fit_to_cap();
     let Err(error) = run(Options::parse()).await else {
         return ExitCode::SUCCESS;
     };

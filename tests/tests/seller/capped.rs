@@ -69,10 +69,17 @@ async fn the_densest_request_does_not_fill_the_memory() {
         refused.to_string().contains("limit buffered_bytes"),
         "{refused}"
     );
-    for member in ["context", "ext", "context", "context"] {
-        let input = with_text(&json!({}), member, &dense);
-        let answer = send(&seller.caller("alice"), "get_adcp_capabilities", &input).await;
-        assert_eq!(answer["result"].is_object(), member == "context");
+    let lighter = format!(r#"{{"a":{}}}"#, repeated(r#"{"a":0}"#, 99_000));
+    for (member, text, is_served) in [
+        ("context", &dense, false),
+        ("context", &lighter, true),
+        ("ext", &lighter, false),
+    ] {
+        let input = with_text(&json!({}), member, text);
+        for _ in 0..2 {
+            let answer = send(&seller.caller("alice"), "get_adcp_capabilities", &input).await;
+            assert_eq!(answer["result"].is_object(), is_served);
+        }
     }
     assert_bob_is_served(&seller).await;
 }

@@ -21,7 +21,7 @@ const LEAST_FOR_SMALL_WORK: usize = 16 * SMALL;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// An honest request of the largest size, such as an audience's members, takes about this many
 /// times its text.
-const LARGEST_IN_BODIES: usize = 28;
+const LARGEST_IN_BODIES: usize = 24;
 
 /// The memory of one process, for all of its tenants.
 pub(crate) struct Budget {
