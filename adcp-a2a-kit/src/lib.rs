@@ -7,7 +7,11 @@ pub mod formats;
 mod json;
 pub mod lifecycle;
 pub mod money;
+#[cfg(feature = "notifications")]
+pub mod notifications;
 pub mod paging;
 pub mod proposals;
 pub mod refusals;
+#[cfg(feature = "reports")]
+pub mod reports;
 pub mod targeting;

@@ -74,6 +74,17 @@ pub mod tenants {
     pub use crate::server::tenants::{Host, HostBuilder, Tenant};
 }
 
+/// What outlives a call and a task: buyers' endpoints, the events sent to them, and background work.
+///
+/// A seller uses these through `adcp-a2a-kit`, whose subscriptions and reports are built on them.
+pub mod events {
+    pub use crate::ledger::Routine;
+    #[cfg(all(feature = "webhooks", feature = "documents"))]
+    pub use crate::receiver::Event;
+    #[cfg(feature = "webhooks")]
+    pub use crate::{engine::Endpoints, outbox::Endpoint, receiver::Challenge};
+}
+
 pub use adcp_types as types;
 pub use adcp_types::{AdcpError, ErrorCode, Recovery, Release};
 pub use {axum, chrono, schemars, serde, serde_json};

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::credentials::is_credential;
+use super::entries::SetAside;
 use super::registry::Skill;
 use super::version::{Served, default_release, negotiate};
 use crate::model::{Caller, Echo, Hold, Origin, ResolvedAccount, Room, Word};
@@ -28,6 +29,8 @@ pub struct SkillCall {
     pub(crate) context: Option<Echo>,
     /// Made only for user code that asks for it.
     pub(super) input_with_context: OnceLock<(Value, Option<Hold>)>,
+    /// The entries that were taken out of `input`, as they have failed already.
+    pub(crate) set_aside: Option<SetAside>,
     pub(crate) account: OnceLock<ResolvedAccount>,
     /// The account as the request spelt it, which scopes the call when the user resolves none.
     pub(crate) named_account: Option<String>,
@@ -64,6 +67,7 @@ impl SkillCall {
             input,
             context,
             input_with_context: OnceLock::new(),
+            set_aside: None,
             account: OnceLock::new(),
             named_account: None,
             polled_result: OnceLock::new(),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::call::SkillCall;
 use super::credentials;
+use super::entries::SetAside;
 use super::releases::upgrade;
 use super::version::negotiate;
 
@@ -41,13 +42,17 @@ pub(crate) fn check_request(call: &mut SkillCall) -> Result<(), AdcpError> {
         {
             members.entry(name).or_insert(value.into());
         }
+        call.set_aside = SetAside::find(skill.id, release, input);
     }
     if release != Release::LATEST {
-        return upgrade(release, skill, input);
+        upgrade(release, skill, input)?;
+    } else if let Err(issues) = schema.validate(input) {
+        return Err(AdcpError::invalid(&issues));
     }
-    schema
-        .validate(input)
-        .map_err(|issues| AdcpError::invalid(&issues))
+    if let Some(set_aside) = &call.set_aside {
+        set_aside.remove_from(input);
+    }
+    Ok(())
 }
 
 /// Every task tolerates the envelope's members, though a few closed schemas forget to declare them.

@@ -3,6 +3,7 @@
 mod call;
 mod check;
 mod credentials;
+mod entries;
 mod registry;
 mod releases;
 mod seal;

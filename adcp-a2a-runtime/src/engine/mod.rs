@@ -3,6 +3,8 @@
 mod call;
 mod context;
 mod dispatch;
+#[cfg(feature = "webhooks")]
+mod endpoints;
 mod hook;
 mod job;
 mod steps;
@@ -14,6 +16,8 @@ pub(crate) use call::ProgressSink;
 pub use context::Context;
 pub use dispatch::SkillFuture;
 pub(crate) use dispatch::{Dispatch, dispatcher};
+#[cfg(feature = "webhooks")]
+pub use endpoints::Endpoints;
 pub use hook::Next;
 pub(crate) use hook::{AccountResolver, Hook};
 pub use job::Job;

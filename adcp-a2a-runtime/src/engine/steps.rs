@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use adcp_types::AdcpError;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
@@ -16,8 +17,8 @@ use super::threads::Handling;
 use crate::contract::{Served, SkillCall, Skills, check_request, failure};
 use crate::ledger::{Answer, Effects, Fault, Ledger, run_once};
 use crate::model::{
-    Held, Invocation, Limits, Origin, Outcome, OutcomeKind, Permit, Refusal, guarded, log_cause,
-    quoted, trace,
+    Body, Held, Invocation, Limits, Origin, Outcome, OutcomeKind, Permit, Refusal, guarded,
+    log_cause, quoted, trace,
 };
 
 /// What the database may take around a handler before the whole call counts as hung.
@@ -160,10 +161,23 @@ impl Engine {
         )
         .await
         {
-            Ok(returned) => returned.map_err(Fault::Refused),
+            Ok(returned) => with_entries_set_aside(call, returned).map_err(Fault::Refused),
             Err(error) if handling.awaits_thread() => Err(Fault::Refused(error)),
             Err(error) => Err(Fault::Unknown(error)),
         }
+    }
+}
+
+fn with_entries_set_aside(
+    call: &SkillCall,
+    returned: Result<Answer, AdcpError>,
+) -> Result<Answer, AdcpError> {
+    match (&call.set_aside, returned) {
+        (Some(entries), Ok(Answer::Done(body))) => Ok(Answer::Done(Body::Json(
+            entries.complete(body.into_value()),
+        ))),
+        (Some(entries), Err(error)) => Err(entries.renumber(error)),
+        (_, returned) => returned,
     }
 }
 

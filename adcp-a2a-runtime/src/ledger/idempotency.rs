@@ -66,9 +66,13 @@ async fn run_keyed(
         .rules
         .key_scope
         .and_then(|member| call.input[member].as_str());
+    let whole = call
+        .set_aside
+        .as_ref()
+        .map(|it| it.whole_request(&call.input));
     let claim = NewClaim {
         id: ClaimId::new(call.principal(), call.account_scope(), session, key),
-        fingerprint: Fingerprint::of(call.skill.id, &call.input)?,
+        fingerprint: Fingerprint::of(call.skill.id, whole.as_ref().unwrap_or(&call.input))?,
         token: fencing_token(),
     };
     let is_stored = !call.skill.transactional || store.is_shared();

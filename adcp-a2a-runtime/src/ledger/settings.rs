@@ -1,5 +1,6 @@
 //! The settings of the database, idempotency and jobs.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use adcp_a2a_store::{Database, Store};
@@ -7,6 +8,7 @@ use adcp_types::Release;
 
 use super::ceiling::KeyCeiling;
 use super::job::JobKind;
+use super::routine::Chore;
 use crate::contract::{Served, Skills};
 use crate::model::StartError;
 
@@ -32,6 +34,7 @@ pub(crate) struct LedgerSettings {
     /// The releases that callers may pin.
     pub(crate) served: Served,
     pub(crate) jobs: Vec<JobKind>,
+    pub(crate) routines: Vec<Arc<Chore>>,
     pub(crate) job_lease: Duration,
     pub(crate) job_concurrency: usize,
 }
@@ -52,6 +55,7 @@ impl Default for LedgerSettings {
             key_ceiling: Some(KeyCeiling::default()),
             served: [Release::LATEST].into(),
             jobs: Vec::new(),
+            routines: Vec::new(),
             job_lease: Duration::from_secs(10),
             job_concurrency: 32,
         }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::ceiling::Counter;
 use super::held_keys::HeldKeys;
 use super::repair::Repairs;
+use super::routine::Chore;
 use super::settings::{CLOCK_SKEW, LedgerSettings};
 use crate::contract::SkillCall;
 use crate::model::{Budget, Stage, TenantId};
@@ -63,6 +64,10 @@ impl Ledger {
             background: background.clone(),
             budget: Arc::clone(budget),
         }
+    }
+
+    pub(crate) fn routines(&self) -> &[Arc<Chore>] {
+        &self.settings.routines
     }
 
     pub(super) fn replay_time(&self) -> Duration {

@@ -47,7 +47,7 @@ pub(super) struct Target {
 }
 
 /// How the receiver can tell that an event is ours. Exactly one way is used.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Mode {
     Signed,
@@ -163,7 +163,12 @@ pub(crate) fn push_event(config: &PushConfig, body: Vec<u8>) -> Option<OutboxEve
     outbox_event(config.url.clone(), mode, Some(push), body)
 }
 
-fn outbox_event(url: String, mode: Mode, push: Option<Push>, body: Vec<u8>) -> Option<OutboxEvent> {
+pub(super) fn outbox_event(
+    url: String,
+    mode: Mode,
+    push: Option<Push>,
+    body: Vec<u8>,
+) -> Option<OutboxEvent> {
     let target = Target { url, mode, push };
     Some(OutboxEvent {
         receiver: receiver_of(&target.url),

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "webhooks")]
 mod delivery;
+#[cfg(feature = "webhooks")]
+mod endpoint;
 mod event;
 #[cfg(feature = "webhooks")]
 mod keys;
@@ -21,11 +23,13 @@ pub(crate) use event::{TaskChange, push_event, webhook_event};
 pub(crate) use switch::Outbox;
 #[cfg(feature = "webhooks")]
 pub use {
+    endpoint::Endpoint,
     keys::{SigningKeys, SigningKeysError},
     sender::Webhooks,
 };
 #[cfg(feature = "webhooks")]
 pub(crate) use {
+    endpoint::delivery_auth,
     sender::{PUSH_TOKEN_HEADER, RETRY_HORIZONS, Sender},
     worker::Courier,
 };

@@ -62,8 +62,8 @@ impl Sender {
         }
         self.check_url(config["url"].as_str().unwrap_or_default())
             .await
-            .map_err(|problem| invalid("url", problem))?;
-        if !matches!(mode(config)?, Mode::Signed) {
+            .map_err(|problem| invalid(WEBHOOK, "url", problem))?;
+        if !matches!(mode(config, WEBHOOK)?, Mode::Signed) {
             tracing::warn!(
                 caller = call.principal(),
                 "a webhook registration asks for a deprecated authentication mode"
@@ -74,14 +74,9 @@ impl Sender {
 
     /// The stored form of a registration that has passed [`check_registration`](Self::check_registration).
     pub(crate) fn register(&self, config: &Value, call: &SkillCall) -> Result<String, AdcpError> {
-        let mode = mode(config)?;
-        if !self.allows_deprecated_modes && !matches!(mode, Mode::Signed) {
-            return Err(AdcpError::new(
-                ErrorCode::UnsupportedFeature,
-                "this agent signs its webhooks, and offers no deprecated mode",
-            )
-            .with_field(format!("{WEBHOOK}.authentication"))
-            .with_suggestion("leave out `authentication`, and verify the RFC 9421 signature"));
+        let mode = mode(config, WEBHOOK)?;
+        if !self.allows_deprecated_modes {
+            check_is_signed(&mode, WEBHOOK)?;
         }
         let text = |member: &str| config[member].as_str().map(str::to_owned);
         let form = match (call.origin.transport, text("operation_id")) {
@@ -105,7 +100,7 @@ impl Sender {
 }
 
 /// Tasks whose schemas don't declare the registration bring it here unvalidated.
-fn mode(config: &Value) -> Result<Mode, AdcpError> {
+pub(super) fn mode(config: &Value, place: &str) -> Result<Mode, AdcpError> {
     let authentication = &config["authentication"];
     if authentication.is_null() {
         return Ok(Mode::Signed);
@@ -119,17 +114,31 @@ fn mode(config: &Value) -> Result<Mode, AdcpError> {
             Ok(Mode::Authorization(format!("Bearer {token}")))
         }
         (Some("Bearer"), Some(_)) => Err(invalid(
+            place,
             "authentication.credentials",
             "a bearer token can't hold control characters",
         )),
         _ => Err(invalid(
+            place,
             "authentication",
             "authentication needs `credentials` and one of the schemes Bearer and HMAC-SHA256",
         )),
     }
 }
 
-fn invalid(member: &str, problem: impl std::fmt::Display) -> AdcpError {
-    AdcpError::new(ErrorCode::InvalidRequest, format!("{WEBHOOK}: {problem}"))
-        .with_field(format!("{WEBHOOK}.{member}"))
+pub(super) fn check_is_signed(mode: &Mode, place: &str) -> Result<(), AdcpError> {
+    if matches!(mode, Mode::Signed) {
+        return Ok(());
+    }
+    Err(AdcpError::new(
+        ErrorCode::UnsupportedFeature,
+        "this agent signs its webhooks, and offers no deprecated mode",
+    )
+    .with_field(format!("{place}.authentication"))
+    .with_suggestion("leave out `authentication`, and verify the RFC 9421 signature"))
+}
+
+fn invalid(place: &str, member: &str, problem: impl std::fmt::Display) -> AdcpError {
+    AdcpError::new(ErrorCode::InvalidRequest, format!("{place}: {problem}"))
+        .with_field(format!("{place}.{member}"))
 }

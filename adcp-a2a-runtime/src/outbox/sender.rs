@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use adcp_a2a_security::{Guard, SigningKey};
 use adcp_a2a_store::Store;
+use axum::http::request::Parts;
 
 use super::keys::Keyring;
 use crate::model::{Budget, StartError, TenantId};
@@ -83,6 +84,7 @@ impl Webhooks {
         store: Store,
         sandbox: bool,
         budget: &Arc<Budget>,
+        base_url: BaseUrl,
     ) -> Result<Sender, StartError> {
         let retry_horizon = self.retry_horizon.unwrap_or(DAY);
         self.check(retry_horizon).map_err(StartError::new)?;
@@ -97,6 +99,7 @@ impl Webhooks {
             guard: guard(self.allows_loopback || sandbox),
             keys,
             retry_horizon,
+            base_url,
             brand_json_url: self.brand_json_url,
             allows_deprecated_modes: self.allows_deprecated_modes || sandbox,
         };
@@ -134,6 +137,9 @@ impl Webhooks {
     }
 }
 
+/// The agent's URL, as the sender of a request knows it.
+type BaseUrl = Box<dyn Fn(&Parts) -> String + Send + Sync>;
+
 /// [`Webhooks`] in a running agent.
 pub(crate) struct Sender {
     pub(super) tenant: TenantId,
@@ -142,6 +148,7 @@ pub(crate) struct Sender {
     pub(super) guard: Guard,
     pub(crate) keys: Keyring,
     pub(crate) retry_horizon: Duration,
+    pub(crate) base_url: BaseUrl,
     pub(crate) brand_json_url: Option<String>,
     pub(crate) allows_deprecated_modes: bool,
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use adcp_a2a_security::{Message, SignatureError, Verifier, sha256};
+use adcp_a2a_security::{Message, Profile, Reason, SignatureError, Verifier, sha256};
 use adcp_a2a_store::{DatabaseError, Receipt, Store, after, now};
 use adcp_a2a_wire::A2A_JSON;
 use adcp_types::TaskStatus;
+use axum::Json;
 use axum::body::Body;
 use axum::extract::{OriginalUri, Request, State};
 use axum::http::StatusCode;
@@ -22,6 +23,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::challenge::{Challenge, Judge, is_challenge};
 use super::sender::{WebhookSender, identify};
 use super::webhook::{Notification, is_a2a};
 use crate::outbox::{PUSH_TOKEN_HEADER, RETRY_HORIZONS};
@@ -39,9 +41,15 @@ pub(super) struct Gate {
     pub(super) public_url: String,
     pub(super) store: Store,
     pub(super) senders: Vec<WebhookSender>,
+    pub(super) judge: Option<Judge>,
     pub(super) verifier: Verifier,
     pub(super) body_bytes: usize,
     pub(super) next_purge: AtomicI64,
+}
+
+enum Verified {
+    Event(Notification),
+    Challenge(Challenge),
 }
 
 /// Why a request doesn't reach the handler.
@@ -85,8 +93,12 @@ impl Gate {
     }
 
     async fn handle(&self, mut head: Parts, body: Bytes, next: Next) -> Result<Response, Stop> {
-        let notification = self.verify(&head, &body).await?;
+        let verified = self.verify(&head, &body).await?;
         self.purge_now_and_then();
+        let notification = match verified {
+            Verified::Event(notification) => notification,
+            Verified::Challenge(challenge) => return self.answer(challenge).await,
+        };
 
         let (sender, key, hash) = identity(&notification)?;
         // The longest horizon that any sender may declare.
@@ -125,7 +137,18 @@ impl Gate {
         Ok(response)
     }
 
-    async fn verify(&self, head: &Parts, body: &[u8]) -> Result<Notification, Stop> {
+    async fn answer(&self, challenge: Challenge) -> Result<Response, Stop> {
+        let echo = challenge.echo();
+        if let Some(Judge(is_expected)) = &self.judge
+            && timeout(HANDLER_TIME, is_expected(challenge)).await == Ok(true)
+        {
+            return Ok(Json(echo).into_response());
+        }
+        let problem = "no such registration is pending here";
+        Err(Stop::Status(StatusCode::FORBIDDEN, problem))
+    }
+
+    async fn verify(&self, head: &Parts, body: &[u8]) -> Result<Verified, Stop> {
         let header = |name: &str| head.headers.get(name).and_then(|value| value.to_str().ok());
         let media_type = header(CONTENT_TYPE.as_str()).and_then(|value| value.split(';').next());
         let is_media_type = |wanted| {
@@ -161,6 +184,14 @@ impl Gate {
             StatusCode::BAD_REQUEST,
             "the body must be a JSON object",
         ))?;
+        if is_challenge(&payload) {
+            if !message.is_signed() {
+                return Err(SignatureError::new(Profile::Webhook, Reason::ModeMismatch).into());
+            }
+            let invalid = Stop::Status(StatusCode::BAD_REQUEST, "the challenge breaks its schema");
+            let challenge = Challenge::new(sender.name.clone(), url, payload);
+            return challenge.map(Verified::Challenge).ok_or(invalid);
+        }
         let payload = without_task(payload);
         let token = match is_a2a(&payload) {
             true => header(PUSH_TOKEN_HEADER),
@@ -179,7 +210,7 @@ impl Gate {
                 "the token is not the one registered",
             ));
         }
-        Ok(notification)
+        Ok(Verified::Event(notification))
     }
 
     /// A buyer runs no server that would remove expired nonces and receipts.

@@ -7,6 +7,7 @@ use adcp_a2a_store::{Database, Store};
 use axum::Router;
 use axum::middleware::from_fn_with_state;
 
+use super::challenge::{Challenge, Judge};
 use super::gate;
 use super::gate::Gate;
 use super::sender::{Proof, WebhookSender};
@@ -38,6 +39,7 @@ pub struct WebhookReceiver {
     public_url: String,
     store: Store,
     senders: Vec<WebhookSender>,
+    judge: Option<Judge>,
     body_bytes: usize,
     allows_loopback: bool,
 }
@@ -50,6 +52,7 @@ impl WebhookReceiver {
             public_url: public_url.into(),
             store: database.into(),
             senders: Vec::new(),
+            judge: None,
             body_bytes: DEFAULT_BODY_BYTES,
             allows_loopback: false,
         }
@@ -58,6 +61,23 @@ impl WebhookReceiver {
     /// Accepts webhooks from `sender`.
     pub fn sender(mut self, sender: WebhookSender) -> Self {
         self.senders.push(sender);
+        self
+    }
+
+    /// Answers the challenges by which a seller proves a subscriber's URL. They reach no handler,
+    /// and without this they are refused.
+    ///
+    /// `is_expected` says whether you are registering what the challenge describes: check its
+    /// account, its seller and [`Challenge::is_for`]. A challenge is signed whatever mode the events
+    /// will have, so list the seller with [`WebhookSender::signed`].
+    pub fn challenges<F>(
+        mut self,
+        is_expected: impl Fn(Challenge) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = bool> + Send + 'static,
+    {
+        self.judge = Some(Judge(Box::new(move |it| Box::pin(is_expected(it)))));
         self
     }
 
@@ -123,6 +143,7 @@ impl WebhookReceiver {
             public_url,
             store: self.store,
             senders: self.senders,
+            judge: self.judge,
             verifier,
             body_bytes: self.body_bytes,
             next_purge: 0.into(),

@@ -221,7 +221,7 @@ impl<S: Sync, T: Task> FromRequestParts<S> for Webhook<T> {
 }
 
 impl WebhookRejection {
-    fn invalid(problem: String) -> Self {
+    pub(super) fn invalid(problem: String) -> Self {
         Self {
             status: StatusCode::BAD_REQUEST,
             problem,

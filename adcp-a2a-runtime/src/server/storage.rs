@@ -7,7 +7,7 @@ use adcp_a2a_store::Database;
 
 use super::builder::Server;
 use crate::engine::{Job, job_kind};
-use crate::ledger::{KeyCeiling, Source};
+use crate::ledger::{Chore, KeyCeiling, Routine, Source};
 use crate::skill::Agent;
 
 impl<A: Agent> Server<A> {
@@ -64,6 +64,14 @@ impl<A: Agent> Server<A> {
     pub fn job<J: Job<Agent = A>>(mut self) -> Self {
         let agent = Arc::clone(&self.agent.state);
         self.settings.ledger.jobs.push(job_kind::<J>(agent));
+        self.settings.ledger.is_required = true;
+        self
+    }
+
+    /// Runs `routine` in the background, on every replica, for as long as the agent is served.
+    pub fn routine(mut self, routine: impl Routine<A>) -> Self {
+        let chore = Chore::new::<A, _>(Arc::clone(&self.agent.state), routine);
+        self.settings.ledger.routines.push(chore);
         self.settings.ledger.is_required = true;
         self
     }

@@ -53,14 +53,24 @@ pub(super) async fn wire(
     if let Some(store) = &store {
         warn_of_another_agent(store, &tenant, card.name()).await;
     }
+    let address = Address {
+        public_url: settings.public_url,
+        trusts_proxy: settings.trusts_proxy,
+        bound: seat.bound,
+        is_chosen_by_host: seat.is_chosen_by_host,
+    };
     let outbox = Outbox {
         #[cfg(feature = "webhooks")]
         sender: match settings.webhooks.zip(store.clone()) {
-            Some((own, store)) => Some(
-                own.start(tenant.clone(), store, sandbox, &budget)
-                    .await?
-                    .into(),
-            ),
+            Some((own, store)) => {
+                let address = address.clone();
+                let base_url = Box::new(move |head: &_| address.base_url(head));
+                Some(
+                    own.start(tenant.clone(), store, sandbox, &budget, base_url)
+                        .await?
+                        .into(),
+                )
+            }
             None => None,
         },
     };
@@ -75,12 +85,6 @@ pub(super) async fn wire(
         &budget,
     ));
 
-    let address = Address {
-        public_url: settings.public_url,
-        trusts_proxy: settings.trusts_proxy,
-        bound: seat.bound,
-        is_chosen_by_host: seat.is_chosen_by_host,
-    };
     let gate = Arc::new(Gate {
         tenant,
         authenticates,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use adcp_a2a_store::Store;
 
-use crate::ledger::{JobWorker, Ledger, Upkeep};
+use crate::ledger::{JobWorker, Ledger, Routines, Upkeep};
 use crate::model::Stage;
 #[cfg(feature = "webhooks")]
 use crate::outbox::Courier;
@@ -12,6 +12,7 @@ use crate::outbox::Courier;
 pub(super) struct Workers {
     upkeep: Arc<Upkeep>,
     jobs: Arc<JobWorker>,
+    routines: Arc<Routines>,
     #[cfg(feature = "webhooks")]
     courier: Arc<Courier>,
 }
@@ -23,9 +24,11 @@ impl Workers {
             upkeep: Upkeep::new(store.clone()),
             #[cfg(feature = "webhooks")]
             courier: Courier::new(store.clone()),
+            routines: Routines::new(store.clone()),
             jobs: JobWorker::new(store, job_concurrency),
         };
         work.spawn(workers.upkeep.clone().run(stop.clone()));
+        work.spawn(workers.routines.clone().run(stop.clone()));
         work.spawn(workers.jobs.clone().run(stop.clone()));
         #[cfg(feature = "webhooks")]
         work.spawn(workers.courier.clone().run(stop.clone()));
@@ -36,6 +39,8 @@ impl Workers {
     pub(super) fn serve(&self, ledger: &Arc<Ledger>) {
         self.upkeep.serve(ledger);
         self.jobs.serve(ledger);
+        self.routines
+            .serve(&ledger.tenant.0, ledger.routines(), &ledger.background);
         #[cfg(feature = "webhooks")]
         if let Some(sender) = &ledger.outbox.sender {
             self.courier.serve(sender, &ledger.background);

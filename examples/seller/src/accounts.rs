@@ -1,18 +1,20 @@
 //! Who is billed. Each account belongs to one caller.
 
-use std::collections::HashSet;
-
+use adcp_a2a_kit::notifications::{Proven, Subscriptions};
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
+use adcp_a2a_runtime::events::Endpoints;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     Account, AccountGovernanceAgent, AccountReference, AccountReferenceBrand, BrandKey, Payload,
 };
 use adcp_a2a_runtime::{Recovery, SqlValue};
+use futures_util::future::{join_all, try_join_all};
 use tasks::sync_accounts::{Action, RequestAccount, Status, SuccessAccount};
 
 use crate::Seller;
 use crate::books::{Books, Conditions, Record, digest, text};
+use crate::notices::FIRED;
 
 /// The lock under which a caller's accounts are changed.
 pub(crate) const LOCK: &str = "accounts";
@@ -142,19 +144,51 @@ pub(crate) async fn sync_accounts(
         "",
         &[("delete_missing", request.delete_missing == Some(true))],
     )?;
+    let subscriptions = &Subscriptions::of(&cx, request.dry_run)?;
+    let mut proofs = Vec::new();
     let books = &Books::of(&cx);
-    books.lock(LOCK).await?;
-    let mut results = Vec::new();
     for (index, entry) in request.accounts.iter().enumerate() {
         books.check_workload("accounts")?;
-        let place = format!("accounts[{index}].");
         let reference = reference_of(entry).ok_or_else(|| {
             invalid(
-                format!("{place}brand"),
+                format!("accounts[{index}].brand"),
                 "give account, or brand and operator",
             )
         })?;
-        results.push(match settle(books, &reference, entry, &place).await {
+        let subscribing = match &entry.notification_configs {
+            Some(configs) => Some(
+                find(books, &reference)
+                    .await
+                    .map(|(it, _)| (it.account_id, configs)),
+            ),
+            None => None,
+        };
+        proofs.push(async move {
+            let Some((id, configs)) = subscribing.transpose()? else {
+                return Ok((reference, None));
+            };
+            let proven = subscriptions
+                .prove(index, id.as_str(), configs, FIRED)
+                .await?;
+            Ok::<_, AdcpError>((reference, Some(proven)))
+        });
+    }
+    // Challenges wait for the buyer's servers, so they come before the lock.
+    let proofs = join_all(proofs).await;
+
+    let books = &Books::of(&cx);
+    books.lock(LOCK).await?;
+    let mut results = Vec::new();
+    for (index, (entry, proof)) in request.accounts.iter().zip(proofs).enumerate() {
+        books.check_workload("accounts")?;
+        let place = format!("accounts[{index}].");
+        let settled = match proof {
+            Ok((reference, proven)) => {
+                settle(books, &reference, entry, &place, subscriptions, proven).await
+            }
+            Err(error) => Err(error),
+        };
+        results.push(match settled {
             Ok((account, action)) => {
                 if action != Action::Unchanged && request.dry_run != Some(true) {
                     books.put(&account).await?;
@@ -191,16 +225,12 @@ async fn settle(
     reference: &AccountReference,
     entry: &RequestAccount,
     place: &str,
+    subscriptions: &Subscriptions<'_>,
+    subscribers: Option<Proven>,
 ) -> Result<(Account, Action), AdcpError> {
-    // This seller sends no account notifications, so it keeps only subscribers that are paused.
-    let mut subscribers = entry.notification_configs.iter().flatten();
     refuse_unsupported(
         place,
         &[
-            (
-                "notification_configs",
-                subscribers.any(|it| it.active != Some(false) || it.authentication.is_some()),
-            ),
             (
                 "reporting_delivery_configs",
                 entry
@@ -213,11 +243,6 @@ async fn settle(
             ("operator_identity", entry.operator_identity.is_some()),
         ],
     )?;
-    let (mut subscribers, mut seen) = (entry.notification_configs.iter().flatten(), HashSet::new());
-    if let Some(index) = subscribers.position(|it| !seen.insert(&it.subscriber_id)) {
-        let field = format!("notification_configs[{index}].subscriber_id");
-        return Err(invalid(field, "an earlier subscriber has the same id"));
-    }
     let (before, is_new) = find(books, reference).await?;
     if entry
         .revision
@@ -233,10 +258,12 @@ async fn settle(
     let mut account = before.clone();
     account.billing = entry.billing.or(account.billing);
     account.payment_terms = entry.payment_terms.or(account.payment_terms);
-    account.notification_configs = entry
-        .notification_configs
-        .clone()
-        .or(account.notification_configs);
+    // New credentials are a change that the account doesn't show.
+    let mut has_new_subscribers = false;
+    if let Some(subscribers) = subscribers {
+        has_new_subscribers = subscriptions.store(&subscribers).await?;
+        account.notification_configs = Some(subscribers.configs()?);
+    }
     if let Some(mut entity) = entry.billing_entity.clone() {
         // Bank details are never read back, and this seller sends no invoices.
         entity.bank = None;
@@ -244,7 +271,7 @@ async fn settle(
     }
     let action = if is_new {
         Action::Created
-    } else if account == before {
+    } else if account == before && !has_new_subscribers {
         Action::Unchanged
     } else {
         account.revision = account.revision.map(|revision| revision + 1);
@@ -316,12 +343,24 @@ pub(crate) async fn sync_governance(
     cx: Context<Seller>,
     request: SyncGovernanceRequest,
 ) -> Result<SyncGovernanceResponse, AdcpError> {
+    let endpoints = &Endpoints::of(&cx)?;
+    let mut checks = Vec::new();
+    for (index, entry) in request.accounts.iter().enumerate() {
+        let mut urls = Vec::new();
+        for (number, agent) in entry.governance_agents.iter().enumerate() {
+            let field = format!("accounts[{index}].governance_agents[{number}].url");
+            urls.push(async move { endpoints.check_url(&agent.url, &field).await });
+        }
+        checks.push(try_join_all(urls));
+    }
+    let checks = join_all(checks).await;
+
     let books = &Books::of(&cx);
     books.lock(LOCK).await?;
     let mut results = Vec::new();
-    for entry in request.accounts {
+    for (entry, check) in request.accounts.into_iter().zip(checks) {
         books.check_workload("accounts")?;
-        results.push(match find(books, &entry.account).await {
+        results.push(match check.and(find(books, &entry.account).await) {
             Ok((account, _)) => {
                 // This seller doesn't declare that it consults the agent, so it keeps no credentials.
                 let urls = || entry.governance_agents.iter().map(|agent| &agent.url);

@@ -1,9 +1,11 @@
 //! What the seller tells buyers that it can do.
 
+use adcp_a2a_kit::notifications::CapabilitiesVersion;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::MediaBuyFeatures;
 use tasks::get_adcp_capabilities::SupportedOptimizationMetric;
 
+use crate::books::digest;
 use crate::{Seller, audiences, proposals};
 
 pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [
@@ -22,8 +24,19 @@ pub(crate) async fn get_adcp_capabilities(
     cx: Context<Seller>,
     _: GetAdcpCapabilitiesRequest,
 ) -> Result<GetAdcpCapabilitiesResponse, AdcpError> {
+    let mut capabilities = describe(cx.sandbox.is_some());
+    version(cx.sandbox.is_some()).declare(&mut capabilities)?;
+    Ok(capabilities)
+}
+
+/// A new release of the seller may change what the runtime adds, so its number counts too.
+pub(crate) fn version(is_sandbox: bool) -> CapabilitiesVersion {
+    CapabilitiesVersion::new(digest(&(describe(is_sandbox), env!("CARGO_PKG_VERSION"))))
+}
+
+fn describe(is_sandbox: bool) -> GetAdcpCapabilitiesResponse {
     // The runtime adds the releases, the specialisms, idempotency, signing and the test scenarios.
-    Ok(adcp!(GetAdcpCapabilitiesResponse {
+    adcp!(GetAdcpCapabilitiesResponse {
         supported_protocols: ["media_buy"],
         media_buy: {
             features: features(),
@@ -34,6 +47,7 @@ pub(crate) async fn get_adcp_capabilities(
             ],
             supports_proposals: true,
             proposal_refinement: proposals::supported(),
+            reporting_delivery_methods: ["webhook"],
             creative_approval_mode: "auto_approve",
             measurement_terms_acceptance: true,
             propagation_surfaces: ["out_of_band"],
@@ -48,9 +62,15 @@ pub(crate) async fn get_adcp_capabilities(
             supported_billing: ["operator", "agent", "advertiser"],
             require_operator_auth: false,
             supported_account_currency_modes: ["fixed", "per_media_buy"],
-            sandbox: cx.sandbox.is_some(),
+            sandbox: is_sandbox,
+            notifications: {
+                supported: true,
+                registration_task: "sync_accounts",
+                read_task: "list_accounts",
+                event_types: ["account.status_changed"],
+            },
         },
         creative: { has_creative_library: true },
         wholesale_feed_versioning: { supported: true },
-    }))
+    })
 }

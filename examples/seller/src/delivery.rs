@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use adcp_a2a_kit::money;
 use adcp_a2a_kit::refusals::{invalid, refusal};
+use adcp_a2a_kit::reports::Wanted;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     Date, DeliveryMetricsViewability, PackageId, PricingModel, Timestamp,
@@ -174,6 +176,24 @@ impl Delivery {
             },
         }))
     }
+}
+
+/// The numbers of a report for a `reporting_webhook`. They are kept by day, and a day counts in the
+/// period in which it, or the flight, ends.
+pub(crate) async fn for_report(
+    _: Arc<Seller>,
+    wanted: Wanted,
+) -> Result<Option<MediaBuyDelivery>, AdcpError> {
+    let transaction = wanted.database.transaction();
+    let books = &Books::of_caller(&wanted.database, &transaction, &wanted.caller);
+    let buy = MediaBuy::find(books, &wanted.media_buy_id).await?;
+    let buy = buy.ok_or_else(|| AdcpError::internal("the media buy is gone"))?;
+    let mut days = wanted.period.start.date_naive()..wanted.period.end.date_naive();
+    if wanted.period.end == wanted.flight.end {
+        days.end = NaiveDate::MAX;
+    }
+    let delivery = Delivery::of(books, &buy).await?;
+    delivery.report(&buy, &days, false).map(Some)
 }
 
 /// Reports impressions, clicks, conversions and spend, for a buy's lifetime or between two dates.

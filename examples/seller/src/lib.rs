@@ -14,6 +14,7 @@ mod delivery;
 mod events;
 mod feedback;
 mod inventory;
+mod notices;
 mod products;
 mod proposals;
 mod sandbox;
@@ -21,6 +22,7 @@ mod sandbox;
 use std::time::Duration;
 
 use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::{notifications, reports};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{Release, Webhooks};
 pub use inventory::built_in_catalog;
@@ -48,6 +50,7 @@ pub use inventory::built_in_catalog;
         accounts::sync_accounts,
         accounts::list_accounts,
         accounts::sync_governance,
+        notices::sync_agent_notification_configs,
         creatives::sync_creatives,
         creatives::list::list_creatives,
         audiences::sync_audiences,
@@ -79,6 +82,10 @@ impl Seller {
         let server = Server::new(self)
             .migrations("seller", books::MIGRATIONS)
             .migrations("adcp-a2a-kit", adcp_a2a_kit::proposals::MIGRATIONS)
+            .migrations("adcp-a2a-kit/notifications", notifications::MIGRATIONS)
+            .migrations("adcp-a2a-kit/reports", reports::MIGRATIONS)
+            .routine(capabilities::version(is_sandbox))
+            .routine(reports::Reporter::new(delivery::for_report))
             .accounts(accounts::resolve)
             .job::<buys::accept::ApproveAcceptance>()
             .job::<buys::create::ApproveBuy>()

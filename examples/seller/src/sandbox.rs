@@ -21,7 +21,7 @@ use crate::buys::{Line, MediaBuy};
 
 use crate::creatives::{self, Creative};
 use crate::delivery::{Counts, Delivery};
-use crate::{Seller, accounts};
+use crate::{Seller, accounts, notices};
 
 /// The catalogs of the callers that have seeded products. A test run seeds its own, so they need
 /// not outlive the process.
@@ -151,7 +151,9 @@ async fn force_account_status(
         .get(change.id())
         .await?
         .ok_or_else(|| change.not_found())?;
+    let before = account.status;
     let transition = change.apply(&mut account.status)?;
+    notices::account_changed(&cx, before, &account).await?;
     books.put(&account).await?;
     Ok(transition)
 }
@@ -166,7 +168,9 @@ async fn force_creative_status(
         .get(change.id())
         .await?
         .ok_or_else(|| change.not_found())?;
+    let before = creative.status;
     let transition = change.apply(&mut creative.status)?;
+    notices::creative_changed(&cx, before, &creative).await?;
     creative.rejection_reason = change.reason().map(str::to_owned);
     books.put(&creative).await?;
     Ok(transition)

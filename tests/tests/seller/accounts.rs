@@ -56,7 +56,7 @@ async fn a_callers_accounts_are_apart_except_in_a_sandbox() {
 
 #[tokio::test]
 async fn syncing_opens_changes_and_previews() {
-    let shop = Shop::open(&[]);
+    let shop = Shop::open(&["--sandbox"]);
     let entry = |terms: &str| {
         with(
             account(),
@@ -87,7 +87,7 @@ async fn syncing_opens_changes_and_previews() {
     );
 
     let secret = "s".repeat(32);
-    let agent = json!({"url": "https://governance.example", "authentication": {"schemes": ["Bearer"], "credentials": secret}});
+    let agent = json!({"url": "https://127.0.0.1/governance", "authentication": {"schemes": ["Bearer"], "credentials": secret}});
     let input = json!({"idempotency_key": key(), "accounts": [{"account": account(), "governance_agents": [agent]}]});
     assert_eq!(
         shop.acme.call("sync_governance", input).await["accounts"][0]["status"],
@@ -97,7 +97,7 @@ async fn syncing_opens_changes_and_previews() {
     assert_eq!(each(&accounts, "payment_terms"), json!(["net_60"]));
     assert_eq!(
         accounts[0]["governance_agents"],
-        json!([{"url": "https://governance.example"}])
+        json!([{"url": "https://127.0.0.1/governance"}])
     );
 }
 

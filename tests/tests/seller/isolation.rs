@@ -199,7 +199,7 @@ impl Ids {
         let buys = json!({"media_buy_ids": [self.buy]});
         let bought = |extras: Value| order(json!([with(package(DISPLAY, 100.0), extras)]));
         let goal = json!({"kind": "event", "event_sources": [{"event_source_id": self.source, "event_type": "lead"}]});
-        let agent = json!({"url": "https://rival.example", "authentication": {"schemes": ["Bearer"], "credentials": "s".repeat(32)}});
+        let agent = json!({"url": "https://127.0.0.1/rival", "authentication": {"schemes": ["Bearer"], "credentials": "s".repeat(32)}});
         let result =
             json!({"media_buy_id": "forged", "confirmed_at": END, "revision": 1, "packages": []});
         let control = |name, params| ("comply_test_controller", scenario_of(name, params));
@@ -281,6 +281,10 @@ impl Ids {
                 json!({"accounts": [{"account": by_id, "governance_agents": [agent]}]}),
             ),
             ("list_accounts", json!({"account": by_id})),
+            (
+                "sync_agent_notification_configs",
+                json!({"account": null, "notification_configs": []}),
+            ),
             (
                 "sync_creatives",
                 json!({"creatives": [creative(&self.creative)], "assignments": [{"creative_id": self.creative, "package_id": self.package}]}),

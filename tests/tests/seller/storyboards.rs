@@ -121,3 +121,17 @@ fn each_storyboard_of_the_kit_passes_on_a_fresh_seller() {
         assert!(run.len() >= 3, "{storyboard}: {run:?}");
     }
 }
+
+#[test]
+#[ignore = "needs the official compliance runner"]
+fn every_step_of_the_storyboards_on_subscribers_passes() {
+    for (storyboard, steps) in [
+        ("agent_notification_configs", 3),
+        ("notification_config_lifecycle", 6),
+        ("notification_config_rejections", 1),
+        ("notification_config_event_scope", 1),
+    ] {
+        let run = run_passing(storyboard, "mcp", "/mcp", "no reason");
+        assert!(run.len() >= steps, "{storyboard}: {run:?}");
+    }
+}

@@ -161,8 +161,8 @@ async fn large_records_make_short_pages() {
 
 #[tokio::test]
 async fn a_short_request_for_much_work_is_refused() {
-    let shop = Shop::open(&[]);
-    let subscriber = json!({"subscriber_id": "s", "url": "https://acme.example", "active": false, "event_types": ["creative.purged"], "ext": {"note": "x".repeat(500_000)}});
+    let shop = Shop::open(&["--sandbox"]);
+    let subscriber = json!({"subscriber_id": "s", "url": "https://127.0.0.1/acme", "active": false, "event_types": ["creative.purged"], "ext": {"note": "x".repeat(500_000)}});
     let large = json!({"billing": "operator", "notification_configs": [subscriber]});
     let sync = |entries: Vec<Value>| {
         let input = json!({"idempotency_key": key(), "accounts": entries});

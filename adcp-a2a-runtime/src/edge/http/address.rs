@@ -12,7 +12,7 @@ use axum::http::uri::{Authority, Uri};
 use crate::model::StartError;
 
 /// What an agent knows of where it is.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Address {
     pub(crate) public_url: Option<String>,
     pub(crate) trusts_proxy: bool,

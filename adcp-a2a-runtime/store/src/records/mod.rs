@@ -92,6 +92,11 @@ impl Store {
         }
     }
 
+    /// The handle for the tenant of `transaction`.
+    pub fn of(transaction: &Transaction) -> Self {
+        transaction.database().clone().into()
+    }
+
     /// Whether the handler that has `transaction` has begun an outside effect.
     pub fn has_outside_effect(transaction: &crate::Transaction) -> bool {
         transaction.has_outside_effect.load(Ordering::Acquire)

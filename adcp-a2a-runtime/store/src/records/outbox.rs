@@ -35,6 +35,9 @@ pub(super) struct Origin<'a> {
     pub(super) push_config: Option<&'a str>,
 }
 
+/// A channel's events are stored as pushes, whose index finds them, with its name for a task's id.
+const CHANNEL: &str = "channel";
+
 /// The columns that an event keeps when it is given up, and when it is sent again.
 const KEPT: &str = "tenant, principal, task_id, push_config, traceparent, receiver, target, body";
 
@@ -75,6 +78,30 @@ impl Store {
             push_config: None,
         };
         self.insert_event(transaction, event, origin).await
+    }
+
+    /// Adds an event of this handle's caller that belongs to no task, but to a named stream.
+    pub async fn enqueue_on(
+        &self,
+        transaction: &Transaction,
+        event: &OutboxEvent,
+        channel: &str,
+    ) -> Result<(), DatabaseError> {
+        let origin = Origin {
+            principal: self.owner().caller(),
+            task_id: Some(channel),
+            push_config: Some(CHANNEL),
+        };
+        self.insert_event(transaction, event, origin).await
+    }
+
+    /// Drops the events that [`Self::enqueue_on`] added to `channel`.
+    pub async fn cancel_channel(
+        &self,
+        transaction: &Transaction,
+        channel: &str,
+    ) -> Result<(), DatabaseError> {
+        self.cancel_pushes(transaction, channel, CHANNEL).await
     }
 
     pub(super) async fn insert_event(

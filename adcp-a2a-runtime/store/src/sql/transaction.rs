@@ -193,6 +193,10 @@ impl Transaction {
         matches!(*self.state.lock().await, State::Idle)
     }
 
+    pub(crate) fn database(&self) -> &Database {
+        &self.database
+    }
+
     pub(crate) fn dialect(&self) -> Dialect {
         self.database.dialect()
     }

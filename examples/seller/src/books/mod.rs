@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use adcp_a2a_kit::paging::weight;
 use adcp_a2a_kit::proposals::Desk;
 use adcp_a2a_kit::refusals::invalid;
+use adcp_a2a_kit::reports::Reports;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::{Row, SqlValue, ToSql, Transaction};
 pub(crate) use conditions::{Conditions, text};
@@ -55,6 +56,7 @@ pub(crate) trait Record: Serialize + DeserializeOwned + Send + Sync {
 pub(crate) struct Books<'a> {
     database: &'a Database,
     transaction: &'a Transaction,
+    caller: &'a str,
     /// The value of the column `principal`, which names the tenant too.
     owner: String,
     account_id: Option<String>,
@@ -79,10 +81,19 @@ impl<'a> Books<'a> {
 
     /// All of the caller's records.
     pub(crate) fn new(cx: &'a Context<Seller>, transaction: &'a Transaction) -> Self {
+        Self::of_caller(cx.database(), transaction, cx.caller().principal())
+    }
+
+    pub(crate) fn of_caller(
+        database: &'a Database,
+        transaction: &'a Transaction,
+        caller: &'a str,
+    ) -> Self {
         Self {
-            database: cx.database(),
+            database,
             transaction,
-            owner: owner(transaction.tenant(), cx.caller().principal()),
+            caller,
+            owner: owner(transaction.tenant(), caller),
             account_id: None,
             looks_further: false,
             handled: Arc::default(),
@@ -103,6 +114,10 @@ impl<'a> Books<'a> {
             looks_further: false,
             ..self.seen_from(account_id)
         }
+    }
+
+    pub(crate) fn reports(&self) -> Reports<'a> {
+        Reports::new(self.transaction, self.caller)
     }
 
     pub(crate) fn owner(&self) -> &str {

@@ -4,6 +4,7 @@ use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::proposals::Record;
 use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
+use adcp_a2a_kit::reports::Requested;
 use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
@@ -28,11 +29,9 @@ pub(crate) async fn accept_proposal(
 ) -> Result<Reply<tasks::AcceptProposal>, AdcpError> {
     refuse_unsupported(
         "",
-        &[
-            ("budget_cap_timezone", request.budget_cap_timezone.is_some()),
-            ("reporting_webhook", request.reporting_webhook.is_some()),
-        ],
+        &[("budget_cap_timezone", request.budget_cap_timezone.is_some())],
     )?;
+    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
     let id = MediaBuy::new_id();
     let accepted = desk(&cx).accept(&request, &id).await?;
     let proposal = accepted.proposal.clone();
@@ -42,6 +41,7 @@ pub(crate) async fn accept_proposal(
     } else {
         MediaBuy::amended(&Books::of(&cx), &proposal).await?
     };
+    buy.report_to(webhook, &cx.catalog_for(cx.caller()))?;
     buy.name = request.name.or(buy.name);
     buy.po_number = request.purchase_order_ref.or(buy.po_number);
     buy.insertion_order = request

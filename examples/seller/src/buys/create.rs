@@ -2,6 +2,7 @@
 
 use adcp_a2a_kit::lifecycle::{Life, check_may_spend};
 use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
+use adcp_a2a_kit::reports::Requested;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{Account, BudgetAllocation, Timestamp};
 use chrono::Utc;
@@ -58,10 +59,10 @@ async fn draft(
             ),
             ("budget_cap_timezone", request.budget_cap_timezone.is_some()),
             ("frequency_cap", request.frequency_cap.is_some()),
-            ("reporting_webhook", request.reporting_webhook.is_some()),
             ("artifact_webhook", request.artifact_webhook.is_some()),
         ],
     )?;
+    let webhook = Requested::check(cx, request.reporting_webhook.as_deref()).await?;
     let (id, paused) = (MediaBuy::new_id(), request.paused == Some(true));
     let mut buy = if request.proposal_id.is_some() {
         refuse_unsupported("", &[("packages", request.packages.is_some())])?;
@@ -81,6 +82,7 @@ async fn draft(
     if let Some(total) = &request.total_budget {
         buy.check_total(total.amount, &total.currency)?;
     }
+    buy.report_to(webhook, &catalog)?;
     buy.name = request.name;
     buy.po_number = request.po_number;
     buy.insertion_order = request.io_acceptance.map(|acceptance| acceptance.io_id);

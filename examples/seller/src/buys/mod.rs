@@ -6,6 +6,7 @@ mod order;
 pub(crate) mod purchase;
 pub(crate) mod references;
 pub(crate) mod report;
+mod reporting;
 mod terms;
 pub(crate) mod update;
 
@@ -16,6 +17,7 @@ use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::money;
 use adcp_a2a_kit::paging::weight;
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
+use adcp_a2a_kit::reports::Registration;
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -57,6 +59,9 @@ pub(crate) struct MediaBuy {
     /// The buyer's own `context`, for it to recognise the buy by.
     context: Option<Map<String, Value>>,
     accepted_proposal: Option<CanonicalProposal>,
+    /// A `reporting_webhook` that the kit is yet to be told of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reporting: Option<Registration>,
 
     confirmed_at: Timestamp,
     /// The assigned creatives that are in the library, as they were when the buy was read.
@@ -116,6 +121,7 @@ impl MediaBuy {
             lines: Vec::new(),
             context: None,
             accepted_proposal: None,
+            reporting: None,
             confirmed_at: Timestamp::now(),
             creatives: HashMap::new(),
         }
@@ -157,6 +163,7 @@ impl MediaBuy {
         {
             line.package.creative_assignments = None;
         }
+        self.schedule_reports(books).await?;
         books.put(self).await
     }
 

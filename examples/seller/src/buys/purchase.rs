@@ -2,6 +2,7 @@
 
 use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
+use adcp_a2a_kit::reports::Requested;
 use adcp_a2a_runtime::media_buy::{convert, terms_digest};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -39,9 +40,9 @@ pub(crate) async fn buy_products(
             ),
             ("budget_cap_timezone", request.budget_cap_timezone.is_some()),
             ("frequency_cap", request.frequency_cap.is_some()),
-            ("reporting_webhook", request.reporting_webhook.is_some()),
         ],
     )?;
+    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
     let paused = request.paused == Some(true);
     let life = Life::order(&request.start_time, &request.end_time, paused, Utc::now())?;
     let mut buy = MediaBuy::begin(&cx, MediaBuy::new_id(), life)?;
@@ -85,6 +86,7 @@ pub(crate) async fn buy_products(
         pacing?: request.pacing,
         purchase_order_ref?: request.purchase_order_ref.clone(),
     });
+    buy.report_to(webhook, &catalog)?;
     buy.name = request.name;
     buy.po_number = request.purchase_order_ref;
     buy.daily_budget_cap = request.daily_budget_cap;

@@ -3,6 +3,7 @@
 use adcp_a2a_kit::lifecycle::check_may_spend;
 use adcp_a2a_kit::money;
 use adcp_a2a_kit::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
+use adcp_a2a_kit::reports::Requested;
 use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
@@ -70,6 +71,7 @@ async fn change(
 ) -> Result<(MediaBuy, Vec<Package>), AdcpError> {
     let entries = request.packages.as_ref().map_or(0, Vec::len);
     check_at_most("packages", entries, MOST_PACKAGES, "entries")?;
+    let webhook = Requested::check(cx, request.reporting_webhook.as_deref()).await?;
     let books = &Books::of(cx);
     let mut buy = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
     let (before, catalog) = (buy.clone(), cx.catalog_for(cx.caller()));
@@ -132,6 +134,7 @@ async fn change(
         check_may_spend(accounts::named(cx)?.status)?;
     }
     check_commitment(&before, &buy)?;
+    buy.report_to(webhook, &catalog)?;
     // A buy that is too large can still be paused.
     if touched.contains(&true) || buy.name != before.name {
         buy.check_size("packages")?;
@@ -173,7 +176,6 @@ fn check_supported(request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {
                 request.budget_cap_timezone.value().is_some(),
             ),
             ("frequency_cap", request.frequency_cap.value().is_some()),
-            ("reporting_webhook", request.reporting_webhook.is_some()),
         ],
     )
 }

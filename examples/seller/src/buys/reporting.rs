@@ -1,0 +1,40 @@
+//! A buy's `reporting_webhook`. The kit keeps the schedule, and asks `delivery` for the numbers.
+
+use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_runtime::prelude::*;
+use chrono::Utc;
+
+use super::MediaBuy;
+use crate::books::{Books, Record};
+
+impl MediaBuy {
+    /// Takes a webhook that the buy's products can serve. It holds once the buy is stored.
+    pub(super) fn report_to(
+        &mut self,
+        webhook: Option<Requested>,
+        catalog: &Catalog,
+    ) -> Result<(), AdcpError> {
+        let Some(webhook) = webhook else {
+            return Ok(());
+        };
+        let ids = self
+            .live_lines()
+            .filter_map(|line| line.package.product_id.as_ref());
+        let products: Vec<_> = ids.filter_map(|id| catalog.get(id.as_str())).collect();
+        let offered = products.iter().map(|it| &it.reporting_capabilities);
+        self.reporting = Some(webhook.for_buy(&self.currency, offered)?);
+        Ok(())
+    }
+
+    /// Hands a new webhook over, so that its credentials aren't stored with the buy.
+    pub(super) async fn schedule_reports(&mut self, books: &Books<'_>) -> Result<(), AdcpError> {
+        let (reports, now) = (books.reports(), Utc::now());
+        let flight = self.life.start.to_utc()..self.life.end.to_utc();
+        match self.reporting.take() {
+            Some(webhook) => reports.register(self.id(), webhook, flight, now).await,
+            None if self.life.has_ended(now) => reports.end(self.id(), now).await,
+            None => reports.reschedule(self.id(), flight).await,
+        }
+    }
+}
