@@ -124,7 +124,7 @@ async fn the_example_sellers_list_is_short_and_says_how_to_buy() {
     assert_usable(&tools);
     let buy = &schema_of(&tools, "create_media_buy")["properties"];
     assert!(
-        buy["account"]["properties"]["account_id"].is_object(),
+        buy["account"].to_string().contains("account_id"),
         "{}",
         buy["account"]
     );

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::shape::Shape;
 
 /// The room for all schemas, unless there are so many tools that each would get less than its least.
-const LIST_BYTES: usize = 86_000;
+const LIST_BYTES: usize = 91_000;
 const LEAST_TOOL_BYTES: usize = 3_000;
 /// One tool's share of the detail.
 const MOST_DETAIL_BYTES: usize = 12_000;
@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 5;
 /// A longer list of values is a detail.
 const SHORT_LIST: usize = 10;
 const NAMES_BYTES: usize = 120;
-const MAX_PATTERN_BYTES: usize = 80;
+const MAX_PATTERN_BYTES: usize = 70;
 /// Azure OpenAI and VS Code take no longer description.
 const MAX_DESCRIPTION_BYTES: usize = 1024;
 /// Rough measures of how rarely a member is needed, which add up along its path.
@@ -69,7 +69,13 @@ pub(super) fn summaries(requests: Vec<Shape<'_>>) -> Vec<Value> {
             .into_keys()
             .chain(detail.strings())
             .collect();
-        if detail.rarity > SUBJECT && !detail.is_repeated && spelled_out.contains(&names) {
+        // A summary says enough of an object that requires no member, such as an account.
+        let can_wait = match detail.rarity {
+            0 => false,
+            REQUIRED => detail.shape.required().is_empty(),
+            _ => !detail.is_repeated,
+        };
+        if can_wait && spelled_out.contains(&names) {
             (detail.rarity, detail.is_repeated) = (detail.rarity + REPEATED, true);
             waiting.insert(detail.turn(), detail);
             continue;
