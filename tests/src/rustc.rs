@@ -34,6 +34,11 @@ pub fn command(source: &Path) -> Command {
     let dependencies = RUNTIME.parent().unwrap().display();
     rustc
         .current_dir(source.parent().unwrap())
+        // `#[adcp_agent]` reads these.
+        .envs([
+            ("CARGO_PKG_NAME", "program"),
+            ("CARGO_PKG_VERSION", "0.1.0"),
+        ])
         .arg(source)
         .args(["--edition=2024", "--color=never", "-Dwarnings"])
         .arg(format!("--extern=adcp_a2a_runtime={}", RUNTIME.display()))
