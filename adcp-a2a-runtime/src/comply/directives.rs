@@ -98,7 +98,8 @@ async fn complete(store: &Store, call: &Call) -> Result<String, AdcpError> {
             .await?
             .ok_or_else(no_such_task)?;
         // The runner looks for the `context` that it put in the result, not for the request's.
-        if let (Some(detail), Some(context)) = (&mut task.detail, result.get("context")) {
+        let own_context = result.get("context").filter(|it| it.is_object());
+        if let (Some(detail), Some(context)) = (&mut task.detail, own_context) {
             detail.context = Some(context.to_string());
         }
         let (status, stored) = (task.status.clone(), task.result.clone());

@@ -93,6 +93,10 @@ impl Unfinished {
         let principal = &task.key.principal;
         let mut call = restore_call(principal, &task.task_type, &task.release, &detail.request)?;
         call.context = detail.context.as_deref().and_then(Echo::parse);
+        // A context is echoed only beside its outline, which the request lacks if the context is not its own.
+        if let (Some(_), Value::Object(members)) = (&call.context, &mut call.input) {
+            members.entry("context").or_insert_with(|| json!({}));
+        }
         let caller: Value = serde_json::from_str(&detail.caller).unwrap_or_default();
         match task.account {
             Some(id) if caller["account_is_resolved"] == true => {
