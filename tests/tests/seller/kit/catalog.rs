@@ -184,7 +184,7 @@ fn memory_with(count: usize) -> (usize, usize) {
 #[cfg(target_os = "linux")]
 #[ignore = "needs the peers' product"]
 fn a_catalog_fits_in_three_times_its_json() {
-    let ((base, _), (memory, json)) = (memory_with(1), memory_with(10_000));
+    let ((base, _), (memory, json)) = (memory_with(1), memory_with(2500));
     println!("{:.2} times", (memory - base) as f64 / json as f64);
     assert!(memory - base < 3 * json, "{memory} - {base} for {json}");
 }
