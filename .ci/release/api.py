@@ -69,10 +69,18 @@ class Crate:
         path = self.paths[str(id)]["path"]
         return path[-1] if path[0] in self.siblings else f"{path[0]}::{path[-1]}"
 
+    def is_hidden_bound(self, json: Json) -> bool:
+        """Users can't name a hidden trait, so only the samples can show what its bound admits."""
+        if not isinstance(json, dict) or "trait_bound" not in json:
+            return False
+        id = json["trait_bound"]["trait"]["id"]
+        entry = self.paths.get(str(id))
+        return not entry or (entry["path"][0] in self.siblings and isinstance(self.find(id), str))
+
     def plain(self, json: Json) -> Json:
         """A signature without what a caller can't depend on."""
         if isinstance(json, list):
-            return [self.plain(part) for part in json]
+            return [self.plain(part) for part in json if not self.is_hidden_bound(part)]
         if not isinstance(json, dict):
             return json
         if "id" in json and "path" in json:

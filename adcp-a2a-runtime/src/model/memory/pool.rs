@@ -87,7 +87,14 @@ impl Pool {
 
     fn has_room(&self, state: &State, owner: &Owner, bytes: usize) -> bool {
         let held = state.held.get(owner).copied().unwrap_or(0);
-        held + bytes <= self.capacity.saturating_sub(state.total)
+        // Unread answers can fill a pool for as long as `write_time`, which a newcomer mustn't wait out.
+        let may_overdraw = held == 0 && bytes <= self.capacity / 6;
+        let overdraft = if may_overdraw { self.capacity / 2 } else { 0 };
+        held + bytes
+            <= self
+                .capacity
+                .saturating_add(overdraft)
+                .saturating_sub(state.total)
     }
 
     fn hold(self: &Arc<Self>, state: &mut State, owner: &Owner, bytes: usize) -> Hold {
@@ -162,6 +169,15 @@ mod tests {
         assert_eq!(holds.each_ref().map(Vec::len), [512, 256, 128]);
         drop(holds);
         assert_eq!(grab("a").len(), 512);
+    }
+
+    #[test]
+    fn a_pool_that_debts_have_filled_takes_one_modest_request_of_a_newcomer() {
+        let (pool, bob) = (Pool::new(120), owner("bob"));
+        let _debts = ["a", "b"].map(|name| pool.owe(&owner(name), 60));
+        assert!(pool.take(&bob, 21).is_none());
+        let first = pool.take(&bob, 20);
+        assert!(first.is_some() && pool.take(&bob, 1).is_none());
     }
 
     #[test]

@@ -12,8 +12,8 @@ const LIMIT: Duration = Duration::from_secs(2);
 
 /// A call writes several times, and mustn't wait the whole limit each time. So a caller who has
 /// kept another waiting for `SLOW` has the shorter limit for a while.
-const SLOW: Duration = Duration::from_millis(500);
-const SHORT_LIMIT: Duration = Duration::from_millis(250);
+const SLOW: Duration = Duration::from_secs(1);
+const SHORT_LIMIT: Duration = Duration::from_millis(500);
 const SHORT_LIMIT_LASTS: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
