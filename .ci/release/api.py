@@ -6,6 +6,7 @@ Each folder has the JSON of the crates and of those that they re-export from. An
 between crates and modules as long as each of its public paths still leads to it.
 """
 
+import functools
 import gc
 import json
 import sys
@@ -69,13 +70,25 @@ class Crate:
         path = self.paths[str(id)]["path"]
         return path[-1] if path[0] in self.siblings else f"{path[0]}::{path[-1]}"
 
+    @functools.cached_property
+    def public_names(self) -> set[str]:
+        """The names that some public path leads to, in any of the compared crates."""
+        names, modules = set(), [crate.root for crate in self.siblings.values()]
+        for module in modules:
+            for (name, is_module), item in exports(module).items():
+                names.add(name)
+                if is_module and item not in modules:
+                    modules.append(item)
+        return names
+
     def is_hidden_bound(self, json: Json) -> bool:
         """Users can't name a hidden trait, so only the samples can show what its bound admits."""
         if not isinstance(json, dict) or "trait_bound" not in json:
             return False
-        id = json["trait_bound"]["trait"]["id"]
-        entry = self.paths.get(str(id))
-        return not entry or (entry["path"][0] in self.siblings and isinstance(self.find(id), str))
+        entry = self.paths.get(str(json["trait_bound"]["trait"]["id"]))
+        if entry is None:
+            return True
+        return entry["path"][0] in self.siblings and entry["path"][-1] not in self.public_names
 
     def plain(self, json: Json) -> Json:
         """A signature without what a caller can't depend on."""
