@@ -95,7 +95,14 @@ fn untyped_json_appears_only_in_the_listed_places() {
             .split(|c: char| !c.is_alphanumeric())
             .any(|word| word == "Value" || word == "Map")
     };
-    let everywhere = ["pub fn ", "pub extra:", "pub ext:", "pub context:"];
+    // `__written` is hidden, and holds what a literal wrote for a fixed member.
+    let everywhere = [
+        "pub fn ",
+        "pub extra:",
+        "pub ext:",
+        "pub context:",
+        "pub __written:",
+    ];
     let places: String = (declarations(&SOURCE).into_iter())
         .filter(|(_, declaration)| {
             is_untyped(declaration)
