@@ -7,6 +7,7 @@ use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::types::validation::{Issue, Schema};
 use adcp_a2a_runtime::types::{Payload, Product};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -37,6 +38,12 @@ struct SavedAnswer<'a> {
     products: Vec<&'a RawValue>,
 }
 
+#[derive(Deserialize)]
+struct OneProduct {
+    #[serde(rename = "product_id")]
+    _id: IgnoredAny,
+}
+
 /// Only one product is parsed at a time, so a large file costs little more than its size.
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Arc<Offer>>, CatalogError> {
     let (text, encoding, is_garbled) = encoding_rs::UTF_8.decode(bytes);
@@ -50,9 +57,11 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Arc<Offer>>, CatalogError> {
         .map_err(|cause| CatalogError::new(format!("it is not JSON: {cause}")))?;
     let items = serde_json::from_str(whole.get())
         .or_else(|_| serde_json::from_str(whole.get()).map(|it: SavedAnswer| it.products))
+        .or_else(|_| serde_json::from_str(whole.get()).map(|_: OneProduct| vec![whole]))
         .map_err(|_| {
             CatalogError::new(
-                "it must be an array of products, [{...}, {...}], or an answer of get_products",
+                "it must be an array of products, [{...}, {...}], one product with its \
+                 product_id, or an answer of get_products",
             )
         })?;
     let read = |item: &RawValue| adcp_a2a_wire::parse_json(item.get().as_bytes());

@@ -46,7 +46,7 @@ impl Catalog {
         load::check_all(products.into_iter().map(|it| Ok(it.to_json()))).map(Self::of)
     }
 
-    /// Reads a JSON array of products, or a saved answer of `get_products`.
+    /// Reads a JSON array of products, one product, or a saved answer of `get_products`.
     ///
     /// # Errors
     ///

@@ -29,7 +29,7 @@ struct Options {
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
 
-    /// A JSON array of AdCP products [default: a built-in one]
+    /// AdCP products as JSON: an array, one product, or a saved answer [default: a built-in one]
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
 

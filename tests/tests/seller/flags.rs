@@ -165,7 +165,11 @@ fn a_wrong_catalog_names_the_product_and_the_member() {
             json!([product("")]).to_string(),
             "product_id: must not be empty",
         ),
-        (product("a").to_string(), "must be an array"),
+        (json!({"name": "a"}).to_string(), "must be an array"),
+        (
+            json!({"product_id": "a"}).to_string(),
+            r#"product 1 ("a"): "#,
+        ),
         ("[\n{},\n]".to_owned(), "line 3"),
     ] {
         std::fs::write(directory.path().join("catalog.json"), text).unwrap();

@@ -25,6 +25,12 @@ fn a_saved_answer_is_the_same_catalog_as_its_list() {
 }
 
 #[test]
+fn a_file_of_one_product_is_the_same_catalog_as_its_list() {
+    let alone = read(&format!("\u{feff}{:#}\r\n", product("a"))).unwrap();
+    assert_eq!(alone.version(), catalog_of([product("a")]).version());
+}
+
+#[test]
 fn a_member_given_twice_and_an_invalid_product_from_code_are_refused() {
     let text = json!([product("a")]).to_string();
     let twice = text.replace(r#""fixed_price":"#, r#""fixed_price":1,"fixed_price":"#);
