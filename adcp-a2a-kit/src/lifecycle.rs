@@ -1,8 +1,11 @@
-//! The life of a media buy, with the error that AdCP names for each wrong step. Nothing here reads
-//! the clock: each function is told the time.
+//! The lives of media buys, accounts and creatives, with the error that AdCP names for each wrong
+//! step. Nothing here reads the clock: each function is told the time.
 
+use std::fmt::Display;
+
+use adcp_a2a_runtime::media_buy::StateMachine;
 use adcp_a2a_runtime::types::{
-    AccountStatus, CanceledBy, GetMediaBuysResponseMediaBuyCancellation,
+    AccountStatus, CanceledBy, CreativeStatus, GetMediaBuysResponseMediaBuyCancellation,
     GetMediaBuysResponseMediaBuyHistoryItem, MediaBuyStatus, StartTiming, Timestamp,
     UpdateMediaBuyRequest,
 };
@@ -312,15 +315,72 @@ fn start_of(timing: &StartTiming, now: DateTime<Utc>) -> Result<Timestamp, AdcpE
 ///
 /// `ACCOUNT_SETUP_REQUIRED`, `ACCOUNT_PAYMENT_REQUIRED` or `ACCOUNT_SUSPENDED`.
 pub fn check_may_spend(status: AccountStatus) -> Result<(), AdcpError> {
+    check_account(status, &[], "spend")
+}
+
+/// Checks that an account with this status may find products, change a buy, or sync creatives,
+/// audiences or event sources. One that owes a payment may.
+///
+/// # Errors
+///
+/// `ACCOUNT_SETUP_REQUIRED` or `ACCOUNT_SUSPENDED`.
+pub fn check_may_manage(status: AccountStatus) -> Result<(), AdcpError> {
+    check_account(status, &[AccountStatus::PaymentRequired], "do this")
+}
+
+/// Checks that an account with this status may read its buys. A suspended one may.
+///
+/// # Errors
+///
+/// `ACCOUNT_SETUP_REQUIRED`, or `ACCOUNT_SUSPENDED` if it is closed or rejected.
+pub fn check_may_read(status: AccountStatus) -> Result<(), AdcpError> {
+    let also = [AccountStatus::PaymentRequired, AccountStatus::Suspended];
+    check_account(status, &also, "be read")
+}
+
+/// An active account may do anything, and one with a status in `also` may do this.
+fn check_account(
+    status: AccountStatus,
+    also: &[AccountStatus],
+    act: &str,
+) -> Result<(), AdcpError> {
     let code = match status {
         AccountStatus::Active => return Ok(()),
+        _ if also.contains(&status) => return Ok(()),
         AccountStatus::PendingApproval => ErrorCode::AccountSetupRequired,
         AccountStatus::PaymentRequired => ErrorCode::AccountPaymentRequired,
         _ => ErrorCode::AccountSuspended,
     };
-    Err(refusal(
-        code,
-        "account",
-        format!("the account's status is {status}, so it can't spend"),
-    ))
+    let message = format!("the account's status is {status}, so it can't {act}");
+    Err(refusal(code, "account", message))
+}
+
+/// Checks that a creative with this status, named at `field`, may be assigned to a package.
+///
+/// # Errors
+///
+/// `CREATIVE_REJECTED`.
+pub fn check_may_assign(status: CreativeStatus, field: &str) -> Result<(), AdcpError> {
+    if status != CreativeStatus::Rejected {
+        return Ok(());
+    }
+    let error = refusal(
+        ErrorCode::CreativeRejected,
+        field,
+        "the creative is rejected",
+    );
+    Err(error.with_suggestion("correct it with sync_creatives, or assign another"))
+}
+
+/// Checks a step of an account, a creative or a media buy. Staying at a status is always allowed.
+///
+/// # Errors
+///
+/// `INVALID_STATE`, if AdCP's state machine has no such step.
+pub fn check_step<S: StateMachine + PartialEq + Display>(from: S, to: S) -> Result<(), AdcpError> {
+    if from == to || from.can_become(to) {
+        return Ok(());
+    }
+    let message = format!("what is {from} can't become {to}");
+    Err(AdcpError::new(ErrorCode::InvalidState, message))
 }

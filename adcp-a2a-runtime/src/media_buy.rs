@@ -10,6 +10,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::contract::can_express_product;
+pub use crate::model::StateMachine;
 
 /// Reads a value as another type that AdCP gives the same members, such as a `Package` as a
 /// `PackageStatus`. Members that `T` has no room for are left out.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::answer::invalid_transition;
 use super::params::{invalid_param, param, text_param};
 use crate::engine::Call;
+use crate::model::StateMachine;
 
 /// A request to give an account, a creative or a media buy another status.
 #[derive(Debug)]
@@ -66,11 +67,9 @@ impl Transition {
     }
 }
 
-pub(super) trait Lifecycle: FromStr {
+pub(super) trait Lifecycle: StateMachine + FromStr {
     /// The parameter that names what has the status.
     const ID: &str;
-
-    fn can_become(self, next: Self) -> bool;
 
     fn read_change(call: &Call) -> Result<StatusChange<Self>, AdcpError> {
         let status = text_param(call, "status")?.parse();
@@ -85,48 +84,12 @@ pub(super) trait Lifecycle: FromStr {
 
 impl Lifecycle for AccountStatus {
     const ID: &str = "account_id";
-
-    fn can_become(self, next: Self) -> bool {
-        use AccountStatus::*;
-        match self {
-            PendingApproval => matches!(next, Active | Rejected),
-            Active | Suspended | PaymentRequired => {
-                matches!(next, Active | Suspended | PaymentRequired | Closed)
-            }
-            _ => false,
-        }
-    }
 }
 
 impl Lifecycle for CreativeStatus {
     const ID: &str = "creative_id";
-
-    fn can_become(self, next: Self) -> bool {
-        use CreativeStatus::*;
-        match self {
-            Processing => matches!(next, PendingReview | Rejected),
-            PendingReview => matches!(next, Approved | Rejected),
-            Approved => matches!(next, PendingReview | Suspended | Rejected | Archived),
-            Suspended => matches!(next, Approved | Rejected | Archived),
-            Rejected => matches!(next, Processing | PendingReview),
-            Archived => next == Approved,
-            _ => false,
-        }
-    }
 }
 
 impl Lifecycle for MediaBuyStatus {
     const ID: &str = "media_buy_id";
-
-    fn can_become(self, next: Self) -> bool {
-        use MediaBuyStatus::*;
-        match self {
-            PendingCreatives => {
-                matches!(next, PendingStart | Active | Paused | Canceled | Rejected)
-            }
-            PendingStart => matches!(next, Active | Paused | Canceled | Rejected),
-            Active | Paused => matches!(next, Active | Paused | Completed | Canceled),
-            _ => false,
-        }
-    }
 }

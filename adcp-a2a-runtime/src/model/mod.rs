@@ -13,6 +13,8 @@ mod quota;
 mod refusal;
 mod stage;
 mod start_error;
+#[cfg(feature = "media-buy")]
+mod state_machine;
 mod sync;
 mod task_rules;
 mod tenant;
@@ -35,6 +37,8 @@ pub(crate) use quota::{Held, Holder, Permit, Quotas};
 pub(crate) use refusal::{Ground, Refusal, quoted};
 pub(crate) use stage::Stage;
 pub use start_error::StartError;
+#[cfg(feature = "media-buy")]
+pub use state_machine::StateMachine;
 pub(crate) use sync::lock;
 pub(crate) use task_rules::{Poll, TaskRules};
 pub(crate) use tenant::TenantId;

@@ -1,6 +1,8 @@
-use adcp_a2a_kit::lifecycle::Life;
+use adcp_a2a_kit::lifecycle::{self, Life};
 use adcp_a2a_runtime::types::MediaBuyStatus::*;
-use adcp_a2a_runtime::types::{CanceledBy, StartTiming, UpdateMediaBuyRequest};
+use adcp_a2a_runtime::types::{
+    AccountStatus, CanceledBy, CreativeStatus, StartTiming, UpdateMediaBuyRequest,
+};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 
@@ -91,4 +93,48 @@ fn the_history_keeps_the_last_hundred_revisions() {
         ),
         (150, 100, 51)
     );
+}
+
+fn code_of(checked: Result<(), adcp_a2a_runtime::AdcpError>) -> String {
+    checked.map_or_else(|error| error.code().to_string(), |()| String::new())
+}
+
+#[test]
+fn an_accounts_status_decides_what_it_may_do() {
+    let (setup, suspended) = ("ACCOUNT_SETUP_REQUIRED", "ACCOUNT_SUSPENDED");
+    for (status, wanted) in [
+        ("active", ["", "", ""]),
+        ("payment_required", ["", "", "ACCOUNT_PAYMENT_REQUIRED"]),
+        ("suspended", ["", suspended, suspended]),
+        ("pending_approval", [setup; 3]),
+        ("rejected", [suspended; 3]),
+        ("closed", [suspended; 3]),
+    ] {
+        let status = status.parse().unwrap();
+        let found = [
+            lifecycle::check_may_read(status),
+            lifecycle::check_may_manage(status),
+            lifecycle::check_may_spend(status),
+        ];
+        assert_eq!(found.map(code_of), wanted, "{status}");
+    }
+}
+
+#[test]
+fn only_adcps_steps_are_taken() {
+    use {AccountStatus as A, CreativeStatus as C, lifecycle::check_step};
+    let allowed = [
+        check_step(A::PendingApproval, A::Active),
+        check_step(A::Closed, A::Closed),
+        check_step(C::Rejected, C::Processing),
+        check_step(C::Archived, C::PendingReview),
+    ];
+    assert_eq!(allowed.map(code_of), [""; 4]);
+    let wrong = [
+        check_step(A::Closed, A::Active),
+        check_step(A::Active, A::Rejected),
+        check_step(C::Rejected, C::Approved),
+        check_step(Completed, Active),
+    ];
+    assert_eq!(wrong.map(code_of), ["INVALID_STATE"; 4]);
 }
