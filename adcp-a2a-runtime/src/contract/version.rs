@@ -49,7 +49,8 @@ pub(super) fn negotiate(input: &Value, served: &[Release]) -> Result<Release, Ad
         )),
         (Some(pin), _) => {
             let text = text.unwrap_or_default();
-            // The official clients pin a prerelease, which its own release serves and no other.
+            // The official clients pin a prerelease, such as `3.2-beta.5`. Only its own release
+            // serves it, while a plain pin falls back to the highest release below it.
             let is_prerelease = text.contains('-');
             let fits = |release: &&Release| {
                 let number = major_and_minor(release.as_str());
