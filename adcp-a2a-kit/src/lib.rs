@@ -1,8 +1,16 @@
-//! What every AdCP sales agent would otherwise write for itself. Each module works alone, on the
-//! runtime's public API. Prices, approval and the ad server stay the seller's.
+//! What every AdCP sales agent would otherwise write for itself. Take the modules that you need; they
+//! use only the runtime's public API. Prices, approval and the ad server stay the seller's.
 
+#[cfg(feature = "records")]
+pub mod accounts;
 pub mod actions;
+#[cfg(feature = "records")]
+pub mod buys;
 pub mod catalog;
+#[cfg(feature = "records")]
+pub mod creatives;
+#[cfg(feature = "records")]
+pub mod delivery;
 pub mod formats;
 mod json;
 pub mod lifecycle;
@@ -11,7 +19,11 @@ pub mod money;
 pub mod notifications;
 pub mod paging;
 pub mod proposals;
+#[cfg(feature = "records")]
+pub mod records;
 pub mod refusals;
 #[cfg(feature = "reports")]
 pub mod reports;
+#[cfg(feature = "records")]
+pub mod sync;
 pub mod targeting;

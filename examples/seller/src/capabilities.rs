@@ -1,11 +1,11 @@
 //! What the seller tells buyers that it can do.
 
 use adcp_a2a_kit::notifications::CapabilitiesVersion;
+use adcp_a2a_kit::records::digest;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::MediaBuyFeatures;
 use tasks::get_adcp_capabilities::SupportedOptimizationMetric;
 
-use crate::books::digest;
 use crate::{Seller, audiences, proposals};
 
 pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [

@@ -1,14 +1,14 @@
 //! Conversion tracking: the sources of a buyer's events, and the events themselves.
 
-use std::collections::HashSet;
-
+use adcp_a2a_kit::records::{Filter, Record, Records, digest};
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
+use adcp_a2a_kit::sync::{Round, alone};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{EventType, Timestamp};
 use serde::{Deserialize, Serialize};
 use tasks::sync_event_sources::{Action, RequestEventSource, SuccessEventSource};
 
-use crate::books::{Books, Conditions, Record, digest};
+use crate::books::books;
 use crate::{Seller, accounts};
 
 /// AdCP lists an account's event sources without pages, so these keep the list small.
@@ -81,72 +81,65 @@ pub(crate) async fn sync_event_sources(
     cx: Context<Seller>,
     request: SyncEventSourcesRequest,
 ) -> Result<SyncEventSourcesResponse, AdcpError> {
-    let account_id = accounts::named(&cx)?.id();
-    let books = Books::of(&cx).within(account_id);
-    let mut stored = books.each::<EventSource>(Conditions::default());
-    let (mut results, mut named) = (Vec::new(), HashSet::new());
+    let account_id = accounts::managing(&cx)?;
+    let books = &books(&cx).within(account_id);
+    let mut event_sources = Vec::new();
     let Some(entries) = request.event_sources else {
+        let mut stored = books.each::<EventSource>(Filter::default());
         while let Some(source) = stored.next().await? {
-            results.push(source.describe(Action::Unchanged));
+            event_sources.push(source.describe(Action::Unchanged));
         }
-        return Ok(adcp!(tasks::sync_event_sources::Success {
-            event_sources: results
-        })
-        .into());
+        return Ok(adcp!(tasks::sync_event_sources::Success { event_sources }).into());
     };
 
     check_at_most("event_sources", entries.len(), MOST_SOURCES, "entries")?;
-    books.lock(EventSource::TABLE).await?;
-    for (index, settings) in entries.into_iter().enumerate() {
-        books.check_workload("event_sources")?;
-        let place = format!("event_sources[{index}]");
-        let name = settings.name.as_ref().map_or(0, String::len);
-        check_at_most(&format!("{place}.name"), name, LONGEST_NAME, "bytes")?;
-        let json = serde_json::to_vec(&settings).map_err(AdcpError::internal)?;
-        check_at_most(
-            &place,
-            json.len(),
-            LARGEST_SOURCE,
-            "bytes for an event source",
-        )?;
+    let mut round = Round::<EventSource>::begin(books, "event_sources").await?;
+    for settings in entries {
+        let event_source_id = settings.event_source_id.clone();
+        let place = round.enter(event_source_id.as_str())?;
         let source = EventSource {
             account_id: account_id.to_owned(),
             settings,
         };
-        let action = match books.get::<EventSource>(source.id()).await? {
-            None => Action::Created,
-            Some(before) if before.settings == source.settings => Action::Unchanged,
-            Some(_) => Action::Updated,
-        };
-        books.put(&source).await?;
-        named.insert(source.id().to_owned());
-        results.push(source.describe(action));
+        event_sources.push(alone(sync(books, source, &place).await, |error| {
+            adcp!(tasks::sync_event_sources::SuccessEventSource {
+                event_source_id,
+                action: "failed",
+                errors: [error]
+            })
+        })?);
     }
     if request.delete_missing == Some(true) {
-        while let Some(source) = stored.next().await? {
-            books.check_workload("delete_missing")?;
-            if !named.contains(source.id()) {
-                books.delete(&source).await?;
-                results.push(adcp!(tasks::sync_event_sources::SuccessEventSource {
-                    event_source_id: source.id(),
-                    action: "deleted"
-                }));
-            }
+        for source in round.missing(Filter::default()).await? {
+            books.delete(&source).await?;
+            event_sources.push(SuccessEventSource::new(source.id(), Action::Deleted));
         }
     }
-    if results.iter().any(|it| it.action == Action::Created) {
-        let count = books.count::<EventSource>(&Conditions::default()).await? as usize;
-        check_at_most(
-            "event_sources",
-            count,
-            MOST_SOURCES,
-            "event sources in an account",
-        )?;
+    if event_sources.iter().any(|it| it.action == Action::Created) {
+        let count = books.count::<EventSource>(&Filter::default()).await? as usize;
+        let things = "event sources in an account";
+        check_at_most("event_sources", count, MOST_SOURCES, things)?;
     }
-    Ok(adcp!(tasks::sync_event_sources::Success {
-        event_sources: results
-    })
-    .into())
+    Ok(adcp!(tasks::sync_event_sources::Success { event_sources }).into())
+}
+
+async fn sync(
+    books: &Records<'_>,
+    source: EventSource,
+    place: &str,
+) -> Result<SuccessEventSource, AdcpError> {
+    let name = source.settings.name.as_ref().map_or(0, String::len);
+    check_at_most(&format!("{place}name"), name, LONGEST_NAME, "bytes")?;
+    let json = serde_json::to_vec(&source.settings).map_err(AdcpError::internal)?;
+    let (field, things) = (place.trim_end_matches('.'), "bytes for an event source");
+    check_at_most(field, json.len(), LARGEST_SOURCE, things)?;
+    let action = match books.get::<EventSource>(source.id()).await? {
+        None => Action::Created,
+        Some(before) if before.settings == source.settings => Action::Unchanged,
+        Some(_) => Action::Updated,
+    };
+    books.put(&source).await?;
+    Ok(source.describe(action))
 }
 
 /// Records conversion events. One that is sent twice counts once.
@@ -155,7 +148,7 @@ pub(crate) async fn log_event(
     cx: Context<Seller>,
     request: LogEventRequest,
 ) -> Result<LogEventResponse, AdcpError> {
-    let books = Books::of(&cx);
+    let books = books(&cx);
     let source: Option<EventSource> = books.get(request.event_source_id.as_str()).await?;
     let source = source.ok_or_else(|| {
         refusal(

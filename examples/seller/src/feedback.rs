@@ -1,13 +1,14 @@
 //! What buyers say of a buy's results. A real seller's optimiser would read this table.
 
-use adcp_a2a_kit::refusals::{invalid, refusal};
+use adcp_a2a_kit::buys::{MediaBuy, not_found};
+use adcp_a2a_kit::records::Record;
+use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::books::{Books, Record};
-use crate::buys::{MediaBuy, not_found};
+use crate::books::books;
 use crate::{Seller, accounts};
 
 #[derive(Serialize, Deserialize)]
@@ -35,17 +36,11 @@ pub(crate) async fn provide_performance_feedback(
     cx: Context<Seller>,
     mut request: ProvidePerformanceFeedbackRequest,
 ) -> Result<ProvidePerformanceFeedbackResponse, AdcpError> {
-    let books = Books::of(&cx);
+    let books = books(&cx);
     let buy: Option<MediaBuy> = books.get(request.media_buy_id.as_str()).await?;
     let buy = buy.ok_or_else(|| not_found("media_buy_id"))?;
-    if let Some(id) = &request.package_id
-        && !buy.lines.iter().any(|line| line.package.package_id == *id)
-    {
-        return Err(refusal(
-            ErrorCode::PackageNotFound,
-            "package_id",
-            "the media buy has no such package",
-        ));
+    if let Some(id) = &request.package_id {
+        buy.position(id, "package_id")?;
     }
     let period = &request.measurement_period;
     if period.end.to_utc() < period.start.to_utc() {

@@ -14,7 +14,6 @@ mod delivery;
 mod events;
 mod feedback;
 mod inventory;
-mod notices;
 mod products;
 mod proposals;
 mod sandbox;
@@ -44,15 +43,15 @@ pub use inventory::built_in_catalog;
         buys::purchase::buy_products,
         buys::update::update_media_buy,
         buys::update::control_media_buy,
-        buys::report::get_media_buys,
+        buys::get_media_buys,
         delivery::get_media_buy_delivery,
         feedback::provide_performance_feedback,
         accounts::sync_accounts,
         accounts::list_accounts,
         accounts::sync_governance,
-        notices::sync_agent_notification_configs,
+        accounts::sync_agent_notification_configs,
         creatives::sync_creatives,
-        creatives::list::list_creatives,
+        creatives::list_creatives,
         audiences::sync_audiences,
         events::sync_event_sources,
         events::log_event,
@@ -85,7 +84,7 @@ impl Seller {
             .migrations("adcp-a2a-kit/notifications", notifications::MIGRATIONS)
             .migrations("adcp-a2a-kit/reports", reports::MIGRATIONS)
             .routine(capabilities::version(is_sandbox))
-            .routine(reports::Reporter::new(delivery::for_report))
+            .routine(reports::Reporter::new(adcp_a2a_kit::delivery::for_report))
             .accounts(accounts::resolve)
             .job::<buys::accept::ApproveAcceptance>()
             .job::<buys::create::ApproveBuy>()

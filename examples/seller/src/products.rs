@@ -4,7 +4,7 @@ use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::GetProductsWorking;
 
 use crate::books::desk;
-use crate::{Seller, inventory, proposals};
+use crate::{Seller, accounts, inventory, proposals};
 
 /// Ranks the inventory by a brief, refines an earlier answer, or lists all of it wholesale.
 #[adcp_skill(transactional, tags("video", "display", "ctv"))]
@@ -12,6 +12,9 @@ pub(crate) async fn get_products(
     cx: Context<Seller>,
     mut request: GetProductsRequest,
 ) -> Result<GetProductsResponse, AdcpError> {
+    if cx.account().is_some() {
+        accounts::managing(&cx)?;
+    }
     if request.brief.is_some() {
         cx.progress(adcp!(GetProductsWorking {
             current_step: "matching the brief",

@@ -4,11 +4,17 @@
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock};
 
+use adcp_a2a_kit::accounts;
+use adcp_a2a_kit::buys::{Line, MediaBuy};
 use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::creatives::Creative;
+use adcp_a2a_kit::delivery::{Counts, Delivery};
 use adcp_a2a_kit::lifecycle::Life;
+use adcp_a2a_kit::records::Record;
 use adcp_a2a_kit::refusals::invalid;
 use adcp_a2a_runtime::comply::{Seed, StatusChange, TestController, Transition};
 use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::documents::AccountStatusChangedWebhookReasonCode::ManualUpdate;
 use adcp_a2a_runtime::types::{
     Account, AccountStatus, BillingParty, BrandReference, CanonicalFormatKind, CreativeStatus,
     MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, SimulationSuccess, Timestamp,
@@ -16,12 +22,8 @@ use adcp_a2a_runtime::types::{
 use chrono::{TimeDelta, Utc};
 use tasks::comply_test_controller::{Operation, Params};
 
-use crate::books::{Books, desk};
-use crate::buys::{Line, MediaBuy};
-
-use crate::creatives::{self, Creative};
-use crate::delivery::{Counts, Delivery};
-use crate::{Seller, accounts, notices};
+use crate::Seller;
+use crate::books::{books, desk};
 
 /// The catalogs of the callers that have seeded products. A test run seeds its own, so they need
 /// not outlive the process.
@@ -81,7 +83,7 @@ async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> 
         sandbox: true,
         revision: 1,
     });
-    Books::of(&cx).put(&account).await
+    books(&cx).put(&account).await
 }
 
 async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
@@ -93,9 +95,9 @@ async fn seed_creative(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError>
             .unwrap_or(CanonicalFormatKind::Image),
         assets: {},
     });
-    let mut creative = Creative::new(account_id(&cx), content);
-    creative.status = seed.get("status")?.unwrap_or(creative.status);
-    Books::of(&cx).put(&creative).await
+    let status = seed.get("status")?.unwrap_or(CreativeStatus::Approved);
+    let creative = Creative::new(account_id(&cx), content, status);
+    books(&cx).put(&creative).await
 }
 
 async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
@@ -123,17 +125,12 @@ async fn seed_media_buy(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError
                 currency: &buy.currency
             })
         });
-        buy.lines.push(Line {
-            package,
-            price,
-            is_guaranteed: false,
-            allowed_actions: None,
-        });
+        buy.lines.push(Line::new(package, price));
     }
     let status = seed.get("status")?.unwrap_or(MediaBuyStatus::Active);
     buy.life.set_status(status, Utc::now());
     // What an earlier run left under this id goes, so that a run can be repeated.
-    let books = &Books::of(&cx);
+    let books = &books(&cx);
     if let Some(earlier) = books.get::<MediaBuy>(seed.id()).await? {
         books.delete(&Delivery::of(books, &earlier).await?).await?;
         books.delete(&earlier).await?;
@@ -145,16 +142,15 @@ async fn force_account_status(
     cx: Context<Seller>,
     change: StatusChange<AccountStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = &Books::of(&cx);
-    books.lock(accounts::LOCK).await?;
+    let books = &books(&cx);
+    books.lock(Account::TABLE).await?;
     let mut account: Account = books
         .get(change.id())
         .await?
         .ok_or_else(|| change.not_found())?;
-    let before = account.status;
-    let transition = change.apply(&mut account.status)?;
-    notices::account_changed(&cx, before, &account).await?;
-    books.put(&account).await?;
+    let mut status = account.status;
+    let transition = change.apply(&mut status)?;
+    accounts::change_status(books, &mut account, status, ManualUpdate).await?;
     Ok(transition)
 }
 
@@ -162,17 +158,17 @@ async fn force_creative_status(
     cx: Context<Seller>,
     change: StatusChange<CreativeStatus>,
 ) -> Result<Transition, AdcpError> {
-    let books = &Books::of(&cx);
-    books.lock(creatives::LOCK).await?;
+    let books = &books(&cx);
+    books.lock(Creative::TABLE).await?;
     let mut creative: Creative = books
         .get(change.id())
         .await?
         .ok_or_else(|| change.not_found())?;
-    let before = creative.status;
-    let transition = change.apply(&mut creative.status)?;
-    notices::creative_changed(&cx, before, &creative).await?;
-    creative.rejection_reason = change.reason().map(str::to_owned);
-    books.put(&creative).await?;
+    let mut status = creative.status;
+    let transition = change.apply(&mut status)?;
+    creative
+        .change_status(books, status, change.reason())
+        .await?;
     Ok(transition)
 }
 
@@ -180,11 +176,11 @@ async fn force_media_buy_status(
     cx: Context<Seller>,
     change: StatusChange<MediaBuyStatus>,
 ) -> Result<Transition, AdcpError> {
-    let mut buy = MediaBuy::lock(&Books::of(&cx), change.id()).await?;
+    let mut buy = MediaBuy::lock(&books(&cx), change.id()).await?;
     let mut status = buy.status();
     let transition = change.apply(&mut status)?;
     buy.life.set_status(status, Utc::now());
-    buy.save(&Books::of(&cx), status.as_str()).await?;
+    buy.save(&books(&cx), status.as_str()).await?;
     Ok(transition)
 }
 
@@ -193,15 +189,14 @@ async fn simulate_delivery(
     id: MediaBuyId,
     simulation: Params,
 ) -> Result<(), AdcpError> {
-    let books = &Books::of(&cx);
+    let books = &books(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let count = |count: Option<u64>| count.unwrap_or_default() as f64;
-    let counts = Counts {
-        impressions: count(simulation.impressions),
-        clicks: count(simulation.clicks),
-        conversions: count(simulation.conversions),
-        spend: simulation.reported_spend.map_or(0.0, |spend| spend.amount),
-    };
+    let mut counts = Counts::default();
+    counts.impressions = count(simulation.impressions);
+    counts.clicks = count(simulation.clicks);
+    counts.conversions = count(simulation.conversions);
+    counts.spend = simulation.reported_spend.map_or(0.0, |spend| spend.amount);
     let mut delivery = Delivery::of(books, &buy).await?;
     delivery.add(
         &buy,
@@ -219,18 +214,12 @@ async fn simulate_budget_spend(
     id: MediaBuyId,
     percentage: f64,
 ) -> Result<(), AdcpError> {
-    let books = &Books::of(&cx);
+    let books = &books(&cx);
     let buy = MediaBuy::lock(books, id.as_str()).await?;
     let mut delivery = Delivery::of(books, &buy).await?;
-    let spend = (buy.total_budget() * percentage / 100.0 - delivery.spend()).max(0.0);
-    delivery.add(
-        &buy,
-        &Utc::now().date_naive().into(),
-        Counts {
-            spend,
-            ..Counts::default()
-        },
-    );
+    let mut counts = Counts::default();
+    counts.spend = (buy.total_budget() * percentage / 100.0 - delivery.spend()).max(0.0);
+    delivery.add(&buy, &Utc::now().date_naive().into(), counts);
     books.put(&delivery).await
 }
 

@@ -205,7 +205,8 @@ async fn lists_without_pages_stay_short() {
         assert_refused(&one_more, "INVALID_REQUEST", list);
         let long = json!({list: [{id: "0", "name": "x".repeat(501)}]});
         let field = format!("{list}[0].name");
-        assert_refused(&shop.ask(skill, long).await, "INVALID_REQUEST", &field);
+        let failed = shop.ask(skill, long).await;
+        assert_eq!(failed[list][0]["errors"][0]["field"], field, "{failed}");
         let listed = shop.ask(skill, json!({})).await;
         assert_eq!(listed[list].as_array().unwrap().len(), most);
     }

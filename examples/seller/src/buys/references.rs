@@ -1,83 +1,62 @@
-//! What a package names: its product's targeting, and the account's audiences and event sources.
+//! What a package names: the account's creatives, audiences and event sources.
 
-use adcp_a2a_kit::catalog::Catalog;
-use adcp_a2a_kit::refusals::{invalid, refusal, refuse_unsupported};
-use adcp_a2a_kit::targeting;
+use adcp_a2a_kit::buys::MediaBuy;
+use adcp_a2a_kit::records::Records;
+use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{OptimizationGoal, Package, TargetingOverlay};
 
 use crate::audiences::Audience;
-use crate::books::{Books, Record};
 use crate::capabilities::OPTIMIZATION_METRICS;
 use crate::events::EventSource;
 
+/// Checks each package of a new buy. `list` is the member of the request that held them.
+pub(super) async fn check_order(
+    books: &Records<'_>,
+    buy: &MediaBuy,
+    list: &str,
+) -> Result<(), AdcpError> {
+    for (index, line) in buy.lines.iter().enumerate() {
+        let place = format!("{list}[{index}].");
+        check_references(books, &line.package, &place).await?;
+        line.check_creatives(books, &place).await?;
+    }
+    Ok(())
+}
+
 /// Checks that what a package's targeting and goals name is there to be used.
 pub(super) async fn check_references(
-    books: &Books<'_>,
-    catalog: &Catalog,
+    books: &Records<'_>,
     package: &Package,
     place: &str,
 ) -> Result<(), AdcpError> {
     if let Some(overlay) = &package.targeting_overlay {
-        let place = format!("{place}targeting_overlay.");
-        if let Some(product) = package
-            .product_id
-            .as_ref()
-            .and_then(|id| catalog.get(id.as_str()))
-        {
-            targeting::check(&product, overlay, &place)?;
-        }
-        check_targeting(books, overlay, &place).await?;
+        check_targeting(books, overlay, &format!("{place}targeting_overlay.")).await?;
     }
+    let is_offered = |name: &str| OPTIMIZATION_METRICS.iter().any(|it| it.as_str() == name);
     let mut sources = Vec::new();
     for (index, goal) in package.optimization_goals.iter().flatten().enumerate() {
         let field = format!("{place}optimization_goals[{index}]");
         match goal {
-            OptimizationGoal::Metric(goal)
-                if OPTIMIZATION_METRICS
-                    .iter()
-                    .any(|metric| metric.as_str() == goal.metric.as_str()) => {}
+            OptimizationGoal::Metric(goal) if is_offered(goal.metric.as_str()) => {}
             OptimizationGoal::Event(goal) => {
                 for (index, source) in goal.event_sources.iter().enumerate() {
-                    sources.push((
-                        format!("{field}.event_sources[{index}].event_source_id"),
-                        source.event_source_id.as_str(),
-                    ));
+                    let field = format!("{field}.event_sources[{index}].event_source_id");
+                    sources.push((field, source.event_source_id.as_str()));
                 }
             }
             _ => {
-                return Err(refusal(
-                    ErrorCode::UnsupportedFeature,
-                    field,
-                    "this seller can't optimise for that metric",
-                ));
+                let message = "this seller can't optimise for that metric";
+                return Err(refusal(ErrorCode::UnsupportedFeature, field, message));
             }
         }
     }
-    check_exist::<EventSource>(
-        books,
-        sources,
-        "there is no such event source; add it with sync_event_sources",
-    )
-    .await
-}
-
-/// Each reference is a member's path, and the id that it holds.
-async fn check_exist<R: Record>(
-    books: &Books<'_>,
-    references: Vec<(String, &str)>,
-    message: &str,
-) -> Result<(), AdcpError> {
-    let ids: Vec<_> = references.iter().map(|(_, id)| *id).collect();
-    let found = books.look_up::<R>("1", ids).await?;
-    match references.iter().find(|(_, id)| !found.contains_key(*id)) {
-        Some((field, _)) => Err(invalid(field, message)),
-        None => Ok(()),
-    }
+    let message = "there is no such event source; add it with sync_event_sources";
+    books.check_exist::<EventSource>(&sources, message).await
 }
 
 pub(crate) async fn check_targeting(
-    books: &Books<'_>,
+    books: &Records<'_>,
     targeting: &TargetingOverlay,
     place: &str,
 ) -> Result<(), AdcpError> {
@@ -106,10 +85,6 @@ pub(crate) async fn check_targeting(
             audiences.push((format!("{place}{member}[{index}]"), id.as_str()));
         }
     }
-    check_exist::<Audience>(
-        books,
-        audiences,
-        "there is no such audience; add it with sync_audiences",
-    )
-    .await
+    let message = "there is no such audience; add it with sync_audiences";
+    books.check_exist::<Audience>(&audiences, message).await
 }

@@ -2,6 +2,7 @@
 
 mod plan;
 
+use adcp_a2a_kit::buys::MediaBuy;
 use adcp_a2a_kit::proposals::{Plan, Record, Revision};
 use adcp_a2a_kit::refusals::check_at_most;
 use adcp_a2a_runtime::prelude::*;
@@ -12,8 +13,8 @@ use adcp_a2a_runtime::types::{
 use chrono::NaiveTime;
 use plan::{MOST_PLANS, Wish, budget_in};
 
-use crate::books::{Books, desk};
-use crate::buys::MediaBuy;
+use crate::books::{books, desk};
+use crate::buys::amend;
 use crate::buys::references::check_targeting;
 use crate::{Seller, accounts, inventory};
 
@@ -75,9 +76,7 @@ pub(crate) async fn for_brief(
         .filter_map(whole)
         .collect();
     if let Some(targeting) = &wish.targeting
-        && check_targeting(&Books::of(cx), targeting, "")
-            .await
-            .is_err()
+        && check_targeting(&books(cx), targeting, "").await.is_err()
     {
         return Ok(Vec::new());
     }
@@ -111,7 +110,7 @@ pub(crate) async fn request_proposals(
     }
     wish.targeting = criteria.and_then(|it| it.targeting_overlay.clone());
     if let Some(targeting) = &wish.targeting {
-        check_targeting(&Books::of(&cx), targeting, "criteria.targeting_overlay.").await?;
+        check_targeting(&books(&cx), targeting, "criteria.targeting_overlay.").await?;
     }
     desk(&cx).propose(&request, wish.plans(&products)?).await
 }
@@ -146,7 +145,7 @@ async fn revise(
     let (mut terms, mut products) = (source.proposal.commercial_terms, source.products);
     let mut buy = None;
     if let Some(id) = &source.proposal.media_buy_id {
-        buy = MediaBuy::find(&Books::of(cx), id.as_str()).await?;
+        buy = MediaBuy::find(&books(cx), id.as_str()).await?;
         // A buy is canceled directly, and one that awaits its approval can't be amended yet.
         if buy.is_none() || wanted.change_kind == Some(ProposalRefinementChangeKind::Cancellation) {
             return Ok(revision);
@@ -170,12 +169,13 @@ async fn revise(
         .and_then(|it| it.targeting_overlay.clone());
     wish.constrain(&wanted);
 
-    if let Some(mut buy) = buy {
+    if let Some(buy) = buy {
         revision.base_revision = Some(buy.life.revision());
-        if buy
-            .amend(wish.budget, wish.end.unwrap_or(terms.end_time.clone()))
-            .is_ok()
-        {
+        if let Ok(buy) = amend(
+            &buy,
+            wish.budget,
+            wish.end.unwrap_or(terms.end_time.clone()),
+        ) {
             revision.plans = vec![Plan::new("An amendment", buy.terms_now(terms)?, products)];
         }
         return Ok(revision);

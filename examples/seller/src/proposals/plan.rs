@@ -1,5 +1,6 @@
 //! How this seller makes a plan: it shares a budget among a few products, at their listed prices.
 
+use adcp_a2a_kit::buys::{LARGEST_BUDGET, least_budget};
 use adcp_a2a_kit::lifecycle::Life;
 use adcp_a2a_kit::money;
 use adcp_a2a_kit::paging::weight;
@@ -12,7 +13,7 @@ use adcp_a2a_runtime::types::{
 };
 use chrono::{TimeDelta, Utc};
 
-use crate::buys::{APPROVAL_LIMIT, LARGEST_BUDGET, least_budget};
+use crate::buys::APPROVAL_LIMIT;
 
 /// A smaller campaign is bought from the list.
 const LEAST_BUDGET: f64 = 1000.0;

@@ -1,27 +1,29 @@
 //! Listing the library. The database applies the filters, so only the page is read.
 
-use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
 use adcp_a2a_runtime::Release;
 use adcp_a2a_runtime::media_buy::convert;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::CreativeFilters;
 
-use super::{Creative, instant};
-use crate::Seller;
-use crate::books::{Books, Conditions, digest, text};
+use super::Creative;
+use crate::records::{Filter, Records, digest, instant, text};
+use crate::refusals::{check_at_most, refuse_unsupported};
 
 const MOST_VALUES: usize = 100;
 const LONGEST_NAME_PART: usize = 500;
 
-/// Lists the creatives in the library. Archived ones are listed only when their status is asked for.
-#[adcp_skill]
-pub(crate) async fn list_creatives(
-    cx: Context<Seller>,
-    request: ListCreativesRequest,
+/// Answers `list_creatives`. Archived creatives are listed only when their status is asked for.
+///
+/// # Errors
+///
+/// `UNSUPPORTED_FEATURE` for a filter that it can't apply, and `INVALID_REQUEST` for one too long.
+pub async fn list(
+    records: &Records<'_>,
+    request: &ListCreativesRequest,
+    release: Release,
 ) -> Result<ListCreativesResponse, AdcpError> {
-    let filters = request
-        .filters
-        .map_or_else(CreativeFilters::new, |filters| *filters);
+    let none = CreativeFilters::new();
+    let filters = request.filters.as_deref().unwrap_or(&none);
     refuse_unsupported(
         "filters.",
         &[
@@ -40,14 +42,13 @@ pub(crate) async fn list_creatives(
             ("indicator_types", filters.indicator_types.is_some()),
         ],
     )?;
-    let mut wanted = conditions(&filters)?;
-    if cx.release() == Release::V3_0 {
+    let mut wanted = conditions(filters)?;
+    if release == Release::V3_0 {
         // It can't describe a creative without a `format_id`.
         wanted = wanted.and("has_format_id", []);
     }
-    let books = Books::of(&cx);
-    let (creatives, pagination) = books
-        .counted_page::<Creative>(&wanted, request.pagination.as_deref())
+    let (creatives, pagination) = records
+        .page::<Creative>(&wanted, request.pagination.as_deref())
         .await?;
     let listed = creatives
         .into_iter()
@@ -63,7 +64,7 @@ pub(crate) async fn list_creatives(
     }))
 }
 
-fn conditions(filters: &CreativeFilters) -> Result<Conditions, AdcpError> {
+fn conditions(filters: &CreativeFilters) -> Result<Filter, AdcpError> {
     let part = filters.name_contains.as_deref().filter(|it| !it.is_empty());
     check_at_most(
         "filters.name_contains",
@@ -71,7 +72,7 @@ fn conditions(filters: &CreativeFilters) -> Result<Conditions, AdcpError> {
         LONGEST_NAME_PART,
         "bytes",
     )?;
-    let mut wanted = Conditions::default()
+    let mut wanted = Filter::default()
         .and_if(
             "replace(lowercase_name, ?, '') <> lowercase_name",
             part.map(|part| text(part.to_lowercase())),
@@ -153,6 +154,7 @@ impl Creative {
             format_kind?: content.format_kind,
             format_option_ref?: content.format_option_ref,
             tags?: content.tags,
+            "rejection_reason"?: self.rejection_reason,
         });
         Ok(listed.with_assets(convert(&content.assets)?))
     }

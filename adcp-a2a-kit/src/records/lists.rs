@@ -1,16 +1,16 @@
 //! Reading records a page at a time, in the order of their ids.
 
-use adcp_a2a_kit::paging::{self, PAGE_BYTES, weight};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{PaginationRequest, PaginationResponse};
 use serde::{Deserialize, Serialize};
 
-use super::{Books, Conditions, Record, bound, text};
+use super::{Filter, Record, Records, bound, text};
+use crate::paging::{self, PAGE_BYTES, weight};
 
 const ROWS_A_READ: usize = 100;
 
 /// The id and account of the last record read.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Position {
     pub(crate) id: String,
     account_id: String,
@@ -25,11 +25,11 @@ impl Position {
     }
 }
 
-impl<'a> Books<'a> {
+impl<'a> Records<'a> {
     /// Up to `size` records, and where the next page begins if there is one.
-    pub(crate) async fn page<R: Record>(
+    pub(crate) async fn page_after<R: Record>(
         &self,
-        wanted: &Conditions,
+        wanted: &Filter,
         after: &Position,
         size: usize,
     ) -> Result<(Vec<R>, Option<Position>), AdcpError> {
@@ -43,7 +43,7 @@ impl<'a> Books<'a> {
     /// The JSON of a page's records, and whether more follow.
     async fn bodies<R: Record>(
         &self,
-        wanted: &Conditions,
+        wanted: &Filter,
         after: &Position,
         size: usize,
     ) -> Result<(Vec<String>, bool), AdcpError> {
@@ -51,7 +51,7 @@ impl<'a> Books<'a> {
         let wanted = self.listed(wanted).and("id >= ?", [id.clone()]);
         let wanted = wanted.and("id > ? OR account_id > ?", [id, account_id]);
         let select = |column: &str, rows: usize| {
-            let table = R::TABLE;
+            let (table, wanted) = (R::TABLE, wanted.sql());
             format!(
                 "SELECT {column} FROM {table} WHERE {wanted} ORDER BY id, account_id LIMIT {rows}"
             )
@@ -76,46 +76,50 @@ impl<'a> Books<'a> {
         Ok((bodies, more))
     }
 
-    /// The page that a request asks for, with the number of records on all pages.
-    pub(crate) async fn counted_page<R: Record>(
+    /// The page that a request asks for, with the number of records on all pages. It ends
+    /// early with the record that takes it past 1 MiB. Call it before the first write or lock.
+    pub async fn page<R: Record>(
         &self,
-        wanted: &Conditions,
+        wanted: &Filter,
         request: Option<&PaginationRequest>,
     ) -> Result<(Vec<R>, PaginationResponse), AdcpError> {
         let after = paging::position(request)?.unwrap_or_default();
         self.fill_columns::<R>().await?;
-        let (records, next) = self.page(wanted, &after, paging::size(request)).await?;
+        let (records, next) = self
+            .page_after(wanted, &after, paging::size(request))
+            .await?;
         let total = self.count::<R>(wanted).await?;
         Ok((records, paging::response(next)?.with_total_count(total)))
     }
 
-    pub(crate) async fn count<R: Record>(&self, wanted: &Conditions) -> Result<u64, AdcpError> {
+    /// How many such records there are.
+    pub async fn count<R: Record>(&self, wanted: &Filter) -> Result<u64, AdcpError> {
         let wanted = self.listed(wanted);
-        let sql = format!("SELECT COUNT(*) FROM {} WHERE {wanted}", R::TABLE);
+        let sql = format!("SELECT COUNT(*) FROM {} WHERE {}", R::TABLE, wanted.sql());
         let values = bound(wanted.values());
         Ok(self.transaction.query_one(&sql, &values).await?.get(0)?)
     }
 
     /// Every such record, with one page in memory at a time.
-    pub(crate) fn each<R: Record>(&self, wanted: Conditions) -> Each<'a, R> {
+    pub fn each<R: Record>(&self, wanted: Filter) -> Each<'a, R> {
         Each {
-            books: self.clone(),
+            records: self.clone(),
             wanted,
             page: Vec::new().into_iter(),
             next: Some(Position::default()),
         }
     }
 
-    fn listed(&self, wanted: &Conditions) -> Conditions {
+    fn listed(&self, wanted: &Filter) -> Filter {
         let account_id = self.account_id.as_ref().map(text);
         let own = self.callers().and_if("account_id = ?", account_id);
         own.and_all(wanted)
     }
 
-    /// Fills the columns of the rows that an earlier release wrote, which knew only `body`. Call
+    /// Fills the columns of the rows that were written by a program which knew only `body`. Call
     /// it before filtering by them, and before taking a lock: it commits by itself.
     pub(crate) async fn fill_columns<R: Record>(&self) -> Result<(), AdcpError> {
-        let stale = Conditions::default().and("described <> octet_length(body)", []);
+        let stale = Filter::default().and("described <> octet_length(body)", []);
         let changes = R::COLUMNS.iter().zip(5..);
         let changes: String = changes
             .map(|(name, n)| format!(", {name} = ${n}"))
@@ -146,19 +150,25 @@ impl<'a> Books<'a> {
     }
 }
 
-pub(crate) struct Each<'a, R> {
-    books: Books<'a>,
-    wanted: Conditions,
+/// Records that are read as they are asked for, from [`Records::each`].
+#[derive(Debug)]
+pub struct Each<'a, R> {
+    records: Records<'a>,
+    wanted: Filter,
     page: std::vec::IntoIter<R>,
     next: Option<Position>,
 }
 
 impl<R: Record> Each<'_, R> {
-    pub(crate) async fn next(&mut self) -> Result<Option<R>, AdcpError> {
+    /// The next record, in the order of their ids.
+    pub async fn next(&mut self) -> Result<Option<R>, AdcpError> {
         if self.page.len() == 0
             && let Some(after) = self.next.take()
         {
-            let (page, next) = self.books.page(&self.wanted, &after, ROWS_A_READ).await?;
+            let (page, next) = self
+                .records
+                .page_after(&self.wanted, &after, ROWS_A_READ)
+                .await?;
             (self.page, self.next) = (page.into_iter(), next);
         }
         Ok(self.page.next())

@@ -1,32 +1,34 @@
 //! The `WHERE` clause of a statement. What a buyer sent is only ever one of its parameters.
 
-use std::fmt;
-
 use adcp_a2a_runtime::SqlValue;
+use adcp_a2a_runtime::types::Timestamp;
 
-#[derive(Clone, Default)]
-pub(crate) struct Conditions {
+/// Filter on a record's columns, which must all hold. The default lets every record through.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Filter {
     clauses: Vec<String>,
     values: Vec<SqlValue>,
 }
 
-impl Conditions {
-    /// Adds a clause that has a `?` for each value.
-    pub(crate) fn and(mut self, clause: &str, values: impl IntoIterator<Item = SqlValue>) -> Self {
+impl Filter {
+    /// Adds a clause that has a `?` for each value. The clause is SQL, so put nothing of a request in it.
+    pub fn and(mut self, clause: &str, values: impl IntoIterator<Item = SqlValue>) -> Self {
         self.clauses.push(format!("({clause})"));
         self.values.extend(values);
         self
     }
 
     /// Adds a clause with one `?`, if there is a value for it.
-    pub(crate) fn and_if(self, clause: &str, value: Option<SqlValue>) -> Self {
+    pub fn and_if(self, clause: &str, value: Option<SqlValue>) -> Self {
         match value {
             Some(value) => self.and(clause, [value]),
             None => self,
         }
     }
 
-    pub(crate) fn and_in(self, column: &str, texts: &[&str]) -> Self {
+    /// Adds that a column has one of these values.
+    pub fn and_in(self, column: &str, texts: &[&str]) -> Self {
         if texts.is_empty() {
             return self.and("FALSE", []);
         }
@@ -43,21 +45,25 @@ impl Conditions {
     pub(super) fn values(&self) -> &[SqlValue] {
         &self.values
     }
-}
 
-impl fmt::Display for Conditions {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The clauses, with their parameters numbered.
+    pub(super) fn sql(&self) -> String {
+        let mut sql = String::new();
         for (number, part) in self.clauses.join(" AND ").split('?').enumerate() {
             if number > 0 {
-                write!(f, "${number}")?;
+                sql += &format!("${number}");
             }
-            f.write_str(part)?;
+            sql += part;
         }
-        Ok(())
+        sql
     }
 }
 
-/// PostgreSQL's text can't hold NUL.
-pub(crate) fn text(text: impl AsRef<str>) -> SqlValue {
+/// Text as a column's value. PostgreSQL can't hold NUL, so that becomes U+FFFD.
+pub fn text(text: impl AsRef<str>) -> SqlValue {
     SqlValue::Text(text.as_ref().replace('\0', "\u{fffd}"))
+}
+
+pub(crate) fn instant(time: &Timestamp) -> SqlValue {
+    SqlValue::Integer(time.to_utc().timestamp_micros())
 }

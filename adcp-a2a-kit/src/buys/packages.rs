@@ -1,42 +1,43 @@
-//! The checks that an order must pass, whichever task brought it. `place` is always the path of
-//! the package in the request, such as `packages[0].`.
+//! The checks that a package must pass, whichever task brought it. `place` is always its path in
+//! the request, such as `packages[0].`.
 
-use adcp_a2a_kit::catalog::Catalog;
-use adcp_a2a_kit::lifecycle::{Life, check_may_spend};
-use adcp_a2a_kit::money;
-use adcp_a2a_kit::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
 use adcp_a2a_runtime::media_buy::apply_targeting;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{DeliveryType, MediaBuyId, Package, PackageRequest, Product};
+use adcp_a2a_runtime::types::{DeliveryType, Package, PackageRequest, PricingOption, Product};
 use chrono::Utc;
-use uuid::Uuid;
 
-use super::references::check_references;
-use super::{LARGEST_BUDGET, Line, MediaBuy, least_budget, terms};
-use crate::books::Books;
-use crate::{Seller, accounts};
+use super::{Line, MediaBuy, terms};
+use crate::catalog::Catalog;
+use crate::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
+use crate::{money, targeting};
 
+/// The largest budget of a package. Below this, an amount is exact to the cent.
+pub const LARGEST_BUDGET: f64 = 1e12;
 pub(super) const MOST_PACKAGES: usize = 1000;
 
+/// The least budget of a package at this price.
+pub fn least_budget(price: &PricingOption) -> f64 {
+    let flat = price
+        .as_flat_rate()
+        .and_then(|it| it.fixed_price.or(it.floor_price));
+    [price.min_spend_per_package(), flat]
+        .into_iter()
+        .flatten()
+        .fold(0.01, f64::max)
+}
+
+pub(super) fn check_targeting(
+    product: &Product,
+    package: &Package,
+    place: &str,
+) -> Result<(), AdcpError> {
+    match &package.targeting_overlay {
+        Some(overlay) => targeting::check(product, overlay, &format!("{place}targeting_overlay.")),
+        None => Ok(()),
+    }
+}
+
 impl MediaBuy {
-    /// Ids that grow with time list buys in the order in which they were made.
-    pub(super) fn new_id() -> MediaBuyId {
-        format!("mb_{}", Uuid::now_v7().simple()).into()
-    }
-
-    /// Begins a buy for the request's account.
-    pub(super) fn begin(
-        cx: &Context<Seller>,
-        id: MediaBuyId,
-        life: Life,
-    ) -> Result<Self, AdcpError> {
-        let account = accounts::named(cx)?;
-        check_may_spend(account.status)?;
-        let mut buy = Self::new(id, account.account_id.as_str(), life);
-        buy.currency = account.currency.clone().unwrap_or_default();
-        Ok(buy)
-    }
-
     pub(super) fn check_total(&self, amount: f64, currency: &str) -> Result<(), AdcpError> {
         let total = self.total_budget();
         if money::round(amount, currency) != money::round(total, currency)
@@ -51,9 +52,8 @@ impl MediaBuy {
         Ok(())
     }
 
-    pub(super) async fn add_package(
+    pub(super) fn add_package(
         &mut self,
-        cx: &Context<Seller>,
         catalog: &Catalog,
         request: PackageRequest,
         place: &str,
@@ -64,7 +64,7 @@ impl MediaBuy {
             &catalog.on_sale(request.product_id.as_str(), &format!("{place}product_id"))?;
         let line = self.price(product, request, place)?;
         self.check_line(&line, place)?;
-        check_references(&Books::of(cx), catalog, &line.package, place).await?;
+        check_targeting(product, &line.package, place)?;
         self.lines.push(line);
         Ok(())
     }

@@ -1,14 +1,18 @@
 //! Buyers' own audiences, which packages can include or exclude.
 
-use std::collections::{BTreeSet, HashSet};
+mod members;
 
+use adcp_a2a_kit::records::{Filter, Record, Records, digest};
 use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
+use adcp_a2a_kit::sync::{Round, alone};
+use adcp_a2a_runtime::Transaction;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{AudienceMember, AudienceStatus};
+use members::{Digests, Members};
 use serde::{Deserialize, Serialize};
 use tasks::sync_audiences::{Action, RequestAudience, SuccessAudience};
 
-use crate::books::{Books, Conditions, Record, digest};
+use crate::books::books;
 use crate::{Seller, accounts};
 
 pub(crate) const MINIMUM_SIZE: u64 = 1;
@@ -17,16 +21,18 @@ const MAXIMUM_SIZE: usize = 100_000;
 /// AdCP lists an account's audiences without pages, so these two keep the list small.
 const MOST_AUDIENCES: usize = 2000;
 const LONGEST_NAME: usize = 500;
+/// What deleting one member counts for in a request's workload.
+const MEMBER_BYTES: usize = 24;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Audience {
     id: String,
     account_id: String,
     name: Option<String>,
-    /// How many members it has as rows. They are digests: no identifier of a person is kept.
+    /// How many members it has as rows.
     size: Option<u64>,
     /// Where an earlier release kept the members. They become rows at the next change.
-    members: Vec<String>,
+    members: Digests,
 }
 
 impl Record for Audience {
@@ -59,38 +65,13 @@ impl Audience {
         })
     }
 
-    /// Tells whether the entry changed anything.
-    async fn change(
-        &mut self,
-        books: &Books<'_>,
-        entry: &RequestAudience,
-    ) -> Result<bool, AdcpError> {
-        let size = match self.size {
-            Some(size) => size,
-            None => {
-                let members = std::mem::take(&mut self.members);
-                let members: Vec<_> = members.iter().map(String::as_str).collect();
-                books.add_members(self, &members).await?;
-                books.count_members(self).await?
-            }
-        };
-        let digests = |members: &Option<Vec<AudienceMember>>| -> BTreeSet<String> {
-            let members = members.iter().flatten();
-            members.map(|member| digest(&member.external_id)).collect()
-        };
-        let (joining, leaving) = (digests(&entry.add), digests(&entry.remove));
-        let joining: Vec<_> = joining.difference(&leaving).map(String::as_str).collect();
-        let leaving: Vec<_> = leaving.iter().map(String::as_str).collect();
-        let added = books.add_members(self, &joining).await?;
-        let removed = books.remove_members(self, &leaving).await?;
-        self.size = Some((size + added).saturating_sub(removed));
-        let is_renamed = entry.name.is_some() && entry.name != self.name;
-        self.name = entry.name.clone().or(self.name.take());
-        Ok(is_renamed || added + removed > 0)
-    }
-
-    async fn delete(&self, books: &Books<'_>) -> Result<(), AdcpError> {
-        books.remove_all_members(self).await?;
+    async fn delete(
+        &self,
+        transaction: &Transaction,
+        books: &Records<'_>,
+    ) -> Result<(), AdcpError> {
+        let removed = Members::of(transaction, books, self).remove_all().await?;
+        books.add_workload(removed as usize * MEMBER_BYTES);
         books.delete(self).await
     }
 }
@@ -101,11 +82,11 @@ pub(crate) async fn sync_audiences(
     cx: Context<Seller>,
     request: SyncAudiencesRequest,
 ) -> Result<SyncAudiencesResponse, AdcpError> {
-    let account_id = accounts::named(&cx)?.id();
-    let books = Books::of(&cx).within(account_id);
-    let mut stored = books.each::<Audience>(Conditions::default());
+    let account_id = accounts::managing(&cx)?;
+    let (transaction, books) = (cx.transaction(), &books(&cx).within(account_id));
     let mut results = Vec::new();
     let Some(entries) = &request.audiences else {
+        let mut stored = books.each::<Audience>(Filter::default());
         while let Some(audience) = stored.next().await? {
             results.push(audience.describe(Action::Unchanged));
         }
@@ -113,23 +94,27 @@ pub(crate) async fn sync_audiences(
     };
 
     check_at_most("audiences", entries.len(), MOST_AUDIENCES, "entries")?;
-    books.lock(Audience::TABLE).await?;
-    for (index, entry) in entries.iter().enumerate() {
-        books.check_workload("audiences")?;
-        results.push(sync(&books, account_id, entry, &format!("audiences[{index}].")).await?);
+    let mut round = Round::<Audience>::begin(books, "audiences").await?;
+    for entry in entries {
+        let place = round.enter(entry.audience_id.as_str())?;
+        let outcome = sync(transaction, books, account_id, entry, &place).await;
+        results.push(alone(outcome, |error| {
+            adcp!(tasks::sync_audiences::SuccessAudience {
+                audience_id: &entry.audience_id,
+                action: "failed",
+                errors: [error]
+            })
+        })?);
     }
     if request.delete_missing == Some(true) {
-        let named: HashSet<_> = entries.iter().map(|it| it.audience_id.as_str()).collect();
-        while let Some(audience) = stored.next().await? {
-            if !named.contains(audience.id()) {
-                books.check_workload("delete_missing")?;
-                audience.delete(&books).await?;
-                results.push(deleted(&audience.id));
-            }
+        for audience in round.missing(Filter::default()).await? {
+            books.check_workload("delete_missing")?;
+            audience.delete(transaction, books).await?;
+            results.push(SuccessAudience::new(audience.id, Action::Deleted));
         }
     }
     if results.iter().any(|it| it.action == Action::Created) {
-        let count = books.count::<Audience>(&Conditions::default()).await? as usize;
+        let count = books.count::<Audience>(&Filter::default()).await? as usize;
         check_at_most(
             "audiences",
             count,
@@ -140,8 +125,10 @@ pub(crate) async fn sync_audiences(
     Ok(adcp!(tasks::sync_audiences::Success { audiences: results }).into())
 }
 
+/// An entry that is refused has changed nothing.
 async fn sync(
-    books: &Books<'_>,
+    transaction: &Transaction,
+    books: &Records<'_>,
     account_id: &str,
     entry: &RequestAudience,
     place: &str,
@@ -150,9 +137,9 @@ async fn sync(
     let before: Option<Audience> = books.get(entry.audience_id.as_str()).await?;
     if entry.delete == Some(true) {
         if let Some(audience) = &before {
-            audience.delete(books).await?;
+            audience.delete(transaction, books).await?;
         }
-        return Ok(deleted(entry.audience_id.as_str()));
+        return Ok(SuccessAudience::new(&entry.audience_id, Action::Deleted));
     }
     let name = entry.name.as_ref().map_or(0, String::len);
     check_at_most(&format!("{place}name"), name, LONGEST_NAME, "bytes")?;
@@ -162,30 +149,44 @@ async fn sync(
         account_id: account_id.to_owned(),
         name: None,
         size: Some(0),
-        members: Vec::new(),
+        members: Digests::new(),
     });
-    let action = match audience.change(books, entry).await? {
-        _ if is_new => Action::Created,
-        true => Action::Updated,
-        false => Action::Unchanged,
-    };
-    let size = audience.size.unwrap_or_default() as usize;
+    let members = Members::of(transaction, books, &audience);
+    if audience.size.is_none() {
+        members.add(&std::mem::take(&mut audience.members)).await?;
+        audience.size = Some(members.count().await?);
+        books.put(&audience).await?;
+    }
+
+    let leaving = digests(&entry.remove);
+    let wanted = &digests(&entry.add) - &leaving;
+    let joining = &wanted - &members.among(&wanted).await?;
+    let leaving = members.among(&leaving).await?;
+    let size = audience.size.unwrap_or_default() as usize + joining.len();
+    let size = size.saturating_sub(leaving.len());
     check_at_most(
         &format!("{place}add"),
         size,
         MAXIMUM_SIZE,
         "members in an audience",
     )?;
+    let is_renamed = entry.name.is_some() && entry.name != audience.name;
+    audience.name = entry.name.clone().or(audience.name);
+    audience.size = Some(size as u64);
     books.put(&audience).await?;
-    let uploaded = entry.add.as_ref().map_or(0, Vec::len);
-    Ok(audience
-        .describe(action)
-        .with_uploaded_count(uploaded as u64))
+    members.add(&joining).await?;
+    members.remove(&leaving).await?;
+
+    let action = match is_renamed || !joining.is_empty() || !leaving.is_empty() {
+        _ if is_new => Action::Created,
+        true => Action::Updated,
+        false => Action::Unchanged,
+    };
+    let uploaded = entry.add.as_ref().map_or(0, Vec::len) as u64;
+    Ok(audience.describe(action).with_uploaded_count(uploaded))
 }
 
-fn deleted(audience_id: &str) -> SuccessAudience {
-    adcp!(tasks::sync_audiences::SuccessAudience {
-        audience_id,
-        action: "deleted"
-    })
+fn digests(members: &Option<Vec<AudienceMember>>) -> Digests {
+    let members = members.iter().flatten();
+    members.map(|member| digest(&member.external_id)).collect()
 }

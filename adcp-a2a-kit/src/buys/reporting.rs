@@ -1,16 +1,20 @@
-//! A buy's `reporting_webhook`. The kit keeps the schedule, and asks `delivery` for the numbers.
+//! A buy's `reporting_webhook`.
 
-use adcp_a2a_kit::catalog::Catalog;
-use adcp_a2a_kit::reports::Requested;
 use adcp_a2a_runtime::prelude::*;
 use chrono::Utc;
 
 use super::MediaBuy;
-use crate::books::{Books, Record};
+use crate::catalog::Catalog;
+use crate::records::{Record, Records};
+use crate::reports::{Reports, Requested};
 
 impl MediaBuy {
-    /// Takes a webhook that the buy's products can serve. It holds once the buy is stored.
-    pub(super) fn report_to(
+    /// Takes a webhook that the buy's products can serve. It holds once the buy is saved.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Requested::for_buy`].
+    pub fn report_to(
         &mut self,
         webhook: Option<Requested>,
         catalog: &Catalog,
@@ -28,8 +32,14 @@ impl MediaBuy {
     }
 
     /// Hands a new webhook over, so that its credentials aren't stored with the buy.
-    pub(super) async fn schedule_reports(&mut self, books: &Books<'_>) -> Result<(), AdcpError> {
-        let (reports, now) = (books.reports(), Utc::now());
+    pub(super) async fn schedule_reports(
+        &mut self,
+        records: &Records<'_>,
+    ) -> Result<(), AdcpError> {
+        let (reports, now) = (
+            Reports::new(records.transaction, records.caller),
+            Utc::now(),
+        );
         let flight = self.life.start.to_utc()..self.life.end.to_utc();
         match self.reporting.take() {
             Some(webhook) => reports.register(self.id(), webhook, flight, now).await,

@@ -1,8 +1,9 @@
 //! A package may ask only for the formats and the terms that its product offers.
 
-use adcp_a2a_kit::refusals::refusal;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{MeasurementTerms, PackageRequest, Product};
+
+use crate::refusals::refusal;
 
 /// The lowest discrepancy between two counts that a product without terms of its own accepts.
 const USUAL_VARIANCE_PERCENT: f64 = 10.0;

@@ -1,0 +1,34 @@
+//! Each account's library of creatives. They are approved as they arrive.
+
+use adcp_a2a_kit::{buys, creatives};
+use adcp_a2a_runtime::prelude::*;
+use adcp_a2a_runtime::types::CreativeStatus;
+
+use crate::books::books;
+use crate::{Seller, accounts};
+
+/// Adds creatives to the account's library or replaces them, and assigns them to packages.
+#[adcp_skill(transactional)]
+pub(crate) async fn sync_creatives(
+    cx: Context<Seller>,
+    request: SyncCreativesRequest,
+) -> Result<SyncCreativesResponse, AdcpError> {
+    let (books, account_id) = (&books(&cx), accounts::managing(&cx)?);
+    let mut results = creatives::sync(books, account_id, &request, |_| {
+        Ok(CreativeStatus::Approved)
+    })
+    .await?;
+    buys::assign(books, &request, &mut results).await?;
+    let success =
+        adcp!(tasks::sync_creatives::Success { creatives: results, dry_run?: request.dry_run });
+    Ok(success.into())
+}
+
+/// Lists the creatives in the library. Archived ones are listed only when their status is asked for.
+#[adcp_skill]
+pub(crate) async fn list_creatives(
+    cx: Context<Seller>,
+    request: ListCreativesRequest,
+) -> Result<ListCreativesResponse, AdcpError> {
+    creatives::list(&books(&cx), &request, cx.release()).await
+}
