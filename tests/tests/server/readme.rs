@@ -18,12 +18,18 @@ fn block_with(text: &str) -> String {
     block.unwrap().split_once('\n').unwrap().1.to_owned()
 }
 
+/// The README breaks fewer lines than rustfmt does, to fit on one screen.
+fn without_layout(code: &str) -> String {
+    let code: String = code.split_whitespace().collect();
+    code.replace(",)", ")").replace(",}", "}")
+}
+
 #[test]
 fn its_agent_is_the_minimal_example() {
     let example = read_to_string(workspace().join("examples/minimal/src/main.rs")).unwrap();
     assert_eq!(
-        block_with("#[adcp_agent"),
-        example.split_once("\n\n").unwrap().1
+        without_layout(&block_with("#[adcp_agent")),
+        without_layout(example.split_once("\n\n").unwrap().1)
     );
 }
 
