@@ -1,14 +1,15 @@
-//! What the store's part of a buy, a replay and a poll costs as a SQLite file grows, and how many
-//! durable buys a second it takes. Every figure is a ratio within one run.
+//! What the store's part of a buy, a replay and a poll costs as the database grows, and how many
+//! durable buys a second SQLite takes. Every figure is a ratio within one run.
 //!
 //! ```sh
 //! cargo bench -p adcp-a2a-store --bench store
+//! cargo bench -p adcp-a2a-store --bench store --features postgres -- --postgres URL
 //! ```
 //!
-//! It exits with 1 if a ratio misses its target.
+//! `--tasks N` sets the larger size. It exits with 1 if a ratio misses its target.
 
 use std::error::Error;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
 use adcp_a2a_store::*;
@@ -18,12 +19,29 @@ use uuid::Uuid;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-const SIZES: [usize; 2] = [10_000, 1_000_000];
+const FEW_TASKS: usize = 10_000;
+const MANY_TASKS: usize = 1_000_000;
 const ROUNDS: usize = 9;
 const GROWTH_CALLS: usize = 5_000;
 const CALLS_A_ROUND: usize = 200;
 const CALLERS: usize = 64;
 const DAY: Duration = Duration::from_secs(86_400);
+
+/// Adds `$2` tasks that differ from the task `$1` in their caller and the random end of their id.
+const COPY_TASK: &str = "
+    INSERT INTO adcp_tasks (task_id, principal, account, task_type, protocol, adcp_release, status,
+        created_at, updated_at, retention, job_name, job, run_at, attempts, search, caller,
+        submitted, request)
+    SELECT left(task_id, 24) || left(md5(task_id || n), 12), 'buyer-' || n % 100, account,
+        task_type, protocol, adcp_release, status, created_at, updated_at, retention, job_name,
+        job, run_at, attempts, search, caller, submitted, request
+    FROM adcp_tasks, generate_series(1, $2::BIGINT) AS n WHERE task_id = $1";
+
+/// Adds `$2` replay records that differ from the record `$1` in their id.
+const COPY_CLAIM: &str = "
+    INSERT INTO adcp_claims (id, fingerprint, state, recorded_at, expires_at, purge_at, response)
+    SELECT sha256(id || int8send(n)), fingerprint, state, recorded_at, expires_at, purge_at, response
+    FROM adcp_claims, generate_series(1, $2::BIGINT) AS n WHERE id = decode($1, 'hex')";
 
 /// A stored buy.
 #[derive(Clone, Copy)]
@@ -81,6 +99,7 @@ impl Buy {
         store: &Store,
         transaction: &Transaction,
         claim: &NewClaim,
+        is_claimed: bool,
     ) -> Result<()> {
         let key = self.task();
         let detail = TaskDetail {
@@ -107,7 +126,7 @@ impl Buy {
         let replay = Some(detail.submitted.as_bytes());
         check(
             store
-                .finish_claim(transaction, claim, false, replay, DAY)
+                .finish_claim(transaction, claim, is_claimed, replay, DAY)
                 .await?,
         )
     }
@@ -124,8 +143,13 @@ async fn buy(store: &Store) -> Result<()> {
     let buy = Buy::new();
     let claim = buy.claim()?;
     check(store.claim(&claim.id).await?.is_none())?;
+    // Where there may be replicas, the key is claimed before the handler runs.
+    let is_claimed = store.is_shared();
+    if is_claimed {
+        check(store.insert_claim(&claim, DAY, None).await?)?;
+    }
     let transaction = store.database().transaction();
-    buy.write(store, &transaction, &claim).await?;
+    buy.write(store, &transaction, &claim, is_claimed).await?;
     Ok(transaction.commit().await?)
 }
 
@@ -147,7 +171,31 @@ async fn fill(url: &str, size: usize) -> Result<(Store, Vec<Buy>)> {
     for chunk in buys.chunks(50_000) {
         let transaction = store.database().transaction();
         for buy in chunk {
-            buy.write(&store, &transaction, &buy.claim()?).await?;
+            buy.write(&store, &transaction, &buy.claim()?, false)
+                .await?;
+        }
+        transaction.commit().await?;
+    }
+    Ok((store, buys))
+}
+
+/// Stores as many buys as the small database has, and lets PostgreSQL make the rest as copies.
+///
+/// Each buy is followed by its copies, so the buys lie evenly through the tables and indexes.
+async fn fill_with_copies(url: &str, size: usize) -> Result<(Store, Vec<Buy>)> {
+    eprintln!("storing {size} tasks");
+    let store = Store::open(url).await?;
+    let (database, copies) = (store.database(), (size / FEW_TASKS - 1) as i64);
+    let mut buys = Vec::new();
+    while buys.len() < FEW_TASKS {
+        let transaction = database.transaction();
+        for buy in std::iter::repeat_with(Buy::new).take(100) {
+            let claim = buy.claim()?;
+            buy.write(&store, &transaction, &claim, false).await?;
+            let (task, key) = (buy.task().task_id, claim.id.to_string());
+            check(transaction.execute(COPY_TASK, &[&task, &copies]).await? == copies as u64)?;
+            check(transaction.execute(COPY_CLAIM, &[&key, &copies]).await? == copies as u64)?;
+            buys.push(buy);
         }
         transaction.commit().await?;
     }
@@ -190,23 +238,17 @@ async fn measure(
     Ok(rounds.map(median))
 }
 
-/// Keys and tasks are drawn at random from all that are stored, and each is read twice.
+/// Keys and tasks are drawn at random from the buys, and each is read twice.
 ///
 /// The first read may have to go to the disk, if the system has dropped that part of the file from
 /// its cache, and has no target. The second finds it in the system's cache, as with any record in
 /// use; the draws are too many for SQLite's own.
-async fn growth(urls: &[String]) -> Result<bool> {
-    let stores = [
-        fill(&urls[0], SIZES[0]).await?,
-        fill(&urls[1], SIZES[1]).await?,
-    ];
+async fn growth(stores: [(Store, Vec<Buy>); 2], many: usize) -> Result<bool> {
     let draws = (0..GROWTH_CALLS).map(|_| fencing_token().unsigned_abs() as usize);
     let draws: Vec<_> = draws.collect();
     let mut met = true;
-    println!(
-        "| µs a call | {} tasks | {} tasks | ratio (at most 1.5) |",
-        SIZES[0], SIZES[1]
-    );
+    println!("| µs a call | {FEW_TASKS} tasks | {many} tasks | ratio (at most 1.5) |");
+    println!("| --- | --- | --- | --- |");
     for (operation, is_first_read) in [
         ("buy", false),
         ("replay", true),
@@ -268,11 +310,76 @@ async fn throughput(folder: &std::path::Path) -> Result<bool> {
     Ok(buys >= bare)
 }
 
+async fn on_sqlite(many: usize) -> Result<bool> {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let url = |name| format!("sqlite:{}/{name}.db", folder.path().display());
+    let is_fast = throughput(folder.path()).await?;
+    let stores = [
+        fill(&url("few"), FEW_TASKS).await?,
+        fill(&url("many"), many).await?,
+    ];
+    Ok(growth(stores, many).await? && is_fast)
+}
+
+/// Works in two schemas of its own, which it drops at the end.
+async fn on_postgres(url: &str, many: usize) -> Result<bool> {
+    let joint = if url.contains('?') { '&' } else { '?' };
+    let schemas = ["few", "many"].map(|name| format!("growth_{}_{name}", std::process::id()));
+    let urls = schemas
+        .each_ref()
+        .map(|schema| format!("{url}{joint}options=-csearch_path%3D{schema}"));
+    for schema in &schemas {
+        psql(url, &format!("CREATE SCHEMA {schema}"))?;
+    }
+    let met = async {
+        let stores = [
+            fill_with_copies(&urls[0], FEW_TASKS).await?,
+            fill_with_copies(&urls[1], many).await?,
+        ];
+        // Otherwise the server would do this work in the middle of the measurement.
+        for schema in &schemas {
+            psql(
+                url,
+                &format!("VACUUM ANALYZE {schema}.adcp_tasks, {schema}.adcp_claims"),
+            )?;
+        }
+        psql(url, "CHECKPOINT")?;
+        growth(stores, many).await
+    }
+    .await;
+    let schemas = schemas.join(", ");
+    psql(
+        url,
+        &format!("SET client_min_messages = warning; DROP SCHEMA {schemas} CASCADE"),
+    )?;
+    met
+}
+
+/// Not through the store, which would make its tables outside the schemas and limit a statement to 10 s.
+fn psql(url: &str, sql: &str) -> Result<()> {
+    let flags = ["--no-psqlrc", "--quiet", "--dbname", url, "--command", sql];
+    match Command::new("psql").args(flags).status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(_) => Err(format!("psql could not run `{sql}`").into()),
+        Err(cause) => Err(format!("psql: {cause}").into()),
+    }
+}
+
+fn option(name: &str) -> Option<String> {
+    std::env::args().skip_while(|word| word != name).nth(1)
+}
+
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let url = |size| format!("sqlite:{}/{size}.db", folder.path().display());
-    let met = throughput(folder.path()).await? & growth(&SIZES.map(url)).await?;
+    let many = option("--tasks").map_or(Ok(MANY_TASKS), |text| text.parse());
+    let many = many
+        .ok()
+        .filter(|many| *many > 0 && many.is_multiple_of(FEW_TASKS))
+        .ok_or("--tasks takes a multiple of 10000")?;
+    let met = match option("--postgres") {
+        Some(url) => on_postgres(&url, many).await?,
+        None => on_sqlite(many).await?,
+    };
     Ok(if met {
         ExitCode::SUCCESS
     } else {

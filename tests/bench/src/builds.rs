@@ -2,15 +2,28 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::process::tree_megabytes;
-use crate::report::{Spread, Targets, table};
-use crate::{Options, Result, cargo, workspace};
+use tempfile::TempDir;
 
-const TOKIO: &str = r#"tokio = { version = "1", features = ["macros", "net", "rt-multi-thread"] }"#;
+use crate::options::Options;
+use crate::process::tree_megabytes;
+use crate::ratio::Ratio;
+use crate::ratio::Target::AtMost;
+use crate::report::{Spread, table};
+use crate::{Result, cargo, load, workspace};
+
+const BARE_AXUM: &str = r#"[package]
+name = "bare-axum"
+edition = "2024"
+
+[dependencies]
+axum = "0.8"
+serde_json = "1"
+tokio = { version = "1", features = ["macros", "net", "rt-multi-thread"] }
+"#;
 
 struct Build {
     seconds: f64,
@@ -18,35 +31,33 @@ struct Build {
     crates: usize,
 }
 
-struct Timings {
+/// A copy of a crate that has been built.
+struct Project {
+    name: &'static str,
+    folder: TempDir,
+    /// Its `main.rs`, cut at the start of the body of `get_products`.
+    halves: (String, String),
     clean: Build,
-    edit: Spread,
     unchanged: Build,
+    edit_seconds: Vec<f64>,
 }
 
-pub(crate) fn run(options: &Options, targets: &mut Targets) -> Result<()> {
-    let agent = |feature: &str| {
-        let path = |folder: &str| workspace().join(folder);
-        format!(
-            "adcp-a2a-runtime = {{ path = {:?}, features = [{feature:?}] }}\n{TOKIO}\n\
-             [build-dependencies]\nadcp-a2a-build = {{ path = {:?} }}\n",
-            path("adcp-a2a-runtime"),
-            path("adcp-a2a-macros/build"),
-        )
-    };
-    let crates = [
-        (
-            "floor",
-            "tests/bench/floor",
-            format!("axum = \"0.8\"\nserde_json = \"1\"\n{TOKIO}\n"),
-        ),
-        ("`examples/minimal`", "examples/minimal", agent("media-buy")),
-        ("the same with `full`", "examples/minimal", agent("full")),
+pub(crate) fn run(options: &Options) -> Result<Vec<Ratio>> {
+    let example = "examples/minimal";
+    let manifest = fs::read_to_string(workspace().join(example).join("Cargo.toml"))?
+        .replace("\"../../", &format!("\"{}/", workspace().display()));
+    let mut projects = vec![
+        Project::build("bare axum", "tests/bench/floor", BARE_AXUM)?,
+        Project::build("`examples/minimal`", example, &manifest)?,
     ];
-    let mut all = Vec::new();
-    for (name, source, dependencies) in &crates {
-        eprintln!("building {name}");
-        all.push(time(&workspace().join(source), dependencies, options.runs)?);
+    if options.full_build {
+        let manifest = manifest.replace("\"media-buy\"", "\"full\"");
+        projects.push(Project::build("the same with `full`", example, &manifest)?);
+    }
+    for round in 0..options.rounds {
+        for index in load::order(round, projects.len()) {
+            projects[index].edit(round)?;
+        }
     }
     table(
         &[
@@ -56,73 +67,79 @@ pub(crate) fn run(options: &Options, targets: &mut Targets) -> Result<()> {
             "crates",
             "after an edit s",
             "unchanged s",
+            "crates compiled then",
         ],
-        crates.iter().zip(&all).map(
-            |(
-                (name, ..),
-                Timings {
-                    clean,
-                    edit,
-                    unchanged,
-                },
-            )| {
-                let figures = [
-                    format!("{:.0}", clean.seconds),
-                    format!("{:.0}", clean.megabytes),
-                    clean.crates.to_string(),
-                ];
-                [name.to_string()]
-                    .into_iter()
-                    .chain(figures)
-                    .chain([edit.to_string(), format!("{:.2}", unchanged.seconds)])
-                    .collect()
-            },
-        ),
+        projects.iter().map(Project::row),
     );
-    targets.at_most(
-        "rebuild after an edit: minimal ÷ floor",
-        all[1].edit.median / all[0].edit.median,
-        4.0,
-    );
-    targets.at_most(
-        "crates compiled with nothing changed",
-        all[1].unchanged.crates as f64,
-        0.0,
-    );
-    Ok(())
+    let (bare, minimal) = (&projects[0], &projects[1]);
+    Ok(vec![
+        Ratio::of(
+            "clean debug build: `examples/minimal` ÷ bare axum",
+            [minimal.clean.seconds],
+            [bare.clean.seconds],
+        )
+        .target(AtMost(4.0)),
+        Ratio::of(
+            "rebuild after an edit: `examples/minimal` ÷ bare axum",
+            minimal.edit_seconds.iter().copied(),
+            bare.edit_seconds.iter().copied(),
+        )
+        .target(AtMost(3.0)),
+    ])
 }
 
-fn time(source: &Path, dependencies: &str, runs: u16) -> Result<Timings> {
-    let folder = tempfile::tempdir()?;
-    let at = |path: &str| -> PathBuf { folder.path().join(path) };
-    let package = "[package]\nname = \"timed\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n";
-    fs::write(at("Cargo.toml"), format!("{package}{dependencies}"))?;
-    fs::copy(workspace().join("Cargo.lock"), at("Cargo.lock"))?;
-    if source.join("build.rs").exists() {
-        fs::copy(source.join("build.rs"), at("build.rs"))?;
+impl Project {
+    fn build(name: &'static str, source: &str, manifest: &str) -> Result<Self> {
+        eprintln!("building {name}");
+        let (source, folder) = (workspace().join(source), tempfile::tempdir()?);
+        let at = |path: &str| folder.path().join(path);
+        fs::write(at("Cargo.toml"), format!("{manifest}\n[workspace]\n"))?;
+        fs::copy(workspace().join("Cargo.lock"), at("Cargo.lock"))?;
+        if source.join("build.rs").exists() {
+            fs::copy(source.join("build.rs"), at("build.rs"))?;
+        }
+        let main = fs::read_to_string(source.join("src/main.rs"))?;
+        let handler = main
+            .find("fn get_products")
+            .and_then(|start| Some(start + main[start..].find("{\n")? + 2));
+        let (before, after) = main.split_at(handler.ok_or("there is no get_products to edit")?);
+        fs::create_dir(at("src"))?;
+        fs::write(at("src/main.rs"), &main)?;
+        Ok(Self {
+            name,
+            halves: (before.to_owned(), after.to_owned()),
+            clean: build(folder.path())?,
+            unchanged: build(folder.path())?,
+            edit_seconds: Vec::new(),
+            folder,
+        })
     }
-    let main = fs::read_to_string(source.join("src/main.rs"))?;
-    let handler = main
-        .find("fn get_products")
-        .and_then(|start| Some(start + main[start..].find("{\n")? + 2));
-    let (before, after) = main.split_at(handler.ok_or("there is no get_products to edit")?);
-    fs::create_dir(at("src"))?;
-    fs::write(at("src/main.rs"), &main)?;
 
-    let clean = build(folder.path())?;
-    let unchanged = build(folder.path())?;
-    let edits = (0..runs).map(|run| {
+    fn edit(&mut self, round: u16) -> Result<()> {
+        let (before, after) = &self.halves;
         fs::write(
-            at("src/main.rs"),
-            format!("{before}    eprintln!(\"edit {run}\");\n{after}"),
+            self.folder.path().join("src/main.rs"),
+            format!("{before}    eprintln!(\"edit {round}\");\n{after}"),
         )?;
-        Ok(build(folder.path())?.seconds)
-    });
-    Ok(Timings {
-        clean,
-        edit: Spread::of(edits.collect::<Result<Vec<_>>>()?),
-        unchanged,
-    })
+        let rebuild = build(self.folder.path())?;
+        if rebuild.crates == 0 {
+            return Err(format!("cargo did not notice an edit of {}", self.name).into());
+        }
+        self.edit_seconds.push(rebuild.seconds);
+        Ok(())
+    }
+
+    fn row(&self) -> Vec<String> {
+        vec![
+            self.name.to_owned(),
+            format!("{:.0}", self.clean.seconds),
+            format!("{:.0}", self.clean.megabytes),
+            self.clean.crates.to_string(),
+            Spread::of(self.edit_seconds.iter().copied()).to_string(),
+            format!("{:.2}", self.unchanged.seconds),
+            self.unchanged.crates.to_string(),
+        ]
+    }
 }
 
 fn build(folder: &Path) -> Result<Build> {

@@ -2,19 +2,23 @@
 
 use std::fs;
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Options, Result, cargo, http};
+use crate::options::Options;
+use crate::process::complete;
+use crate::{Result, cargo, http};
 
-pub(crate) const TOKEN: &str = "bench-token-0123456789";
+/// A caller's token is this and its number.
+const TOKEN: &str = "bench-token-0123456789-";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Contender {
     Floor,
+    Unchecked,
     Seller,
     Unpaged,
     TypeScript,
@@ -26,37 +30,38 @@ pub(crate) struct Bench {
     /// The official AdCP SDKs, with their sellers.
     sdks: PathBuf,
     /// The product that those sellers serve.
-    pub(crate) product: Value,
+    product: Value,
     /// Under the target directory, as the system's temporary folder may be in memory.
     pub(crate) scratch: TempDir,
 }
 
 impl Bench {
     pub(crate) fn prepare(options: &Options) -> Result<Self> {
-        let sdks = options.peers.join("adcp");
+        let peers = options.peers.as_ref().ok_or("this part needs --peers")?;
+        // The servers run in folders of their own.
+        let sdks = absolute(peers.join("adcp"))?;
         let product = sdks.join("product.json");
         let product =
             fs::read(&product).map_err(|cause| format!("{}: {cause}", product.display()))?;
-        let packages = ["example-seller", "bench-floor", "bench-unpaged"].map(|name| ["-p", name]);
-        if !cargo()
-            .args(["build", "--release"])
-            .args(packages.as_flattened())
-            .status()?
-            .success()
-        {
-            return Err("the servers did not build".into());
-        }
         let this = std::env::current_exe()?;
         let target = this
             .ancestors()
             .nth(2)
             .ok_or("this program is not in a target directory")?;
-        let (binaries, scratch) = (target.join("release"), TempDir::new_in(target)?);
+        let binaries = match &options.binaries {
+            Some(folder) => absolute(folder)?,
+            None => {
+                let servers = ["example-seller", "bench-floor", "bench-unpaged"];
+                let packages = servers.iter().flat_map(|name| ["-p", name]);
+                complete(cargo().args(["build", "--release"]).args(packages))?;
+                target.join("release")
+            }
+        };
         Ok(Self {
             binaries,
             sdks,
             product: serde_json::from_slice(&product)?,
-            scratch,
+            scratch: TempDir::new_in(target)?,
         })
     }
 
@@ -74,7 +79,7 @@ impl Bench {
         (0..count).map(copy).collect()
     }
 
-    /// The command that serves `catalog` on a free port, with a new database.
+    /// The command that serves `catalog` on a free port, in a new folder and with default limits.
     pub(crate) fn command(
         &self,
         contender: Contender,
@@ -89,11 +94,15 @@ impl Bench {
             catalog.len().to_string(),
         );
         let script = |name: &str| self.sdks.join(name).display().to_string();
-        let token = format!("bench={TOKEN}");
+        let token = credentials(0);
         let (program, arguments): (PathBuf, &[&str]) = match contender {
             Contender::Floor => (
                 self.binaries.join("bench-floor"),
-                &[&listen, "catalog.json"],
+                &[&listen, "catalog.json", "constant"],
+            ),
+            Contender::Unchecked => (
+                self.binaries.join("bench-floor"),
+                &[&listen, "catalog.json", "unchecked"],
             ),
             Contender::Unpaged => (
                 self.binaries.join("bench-unpaged"),
@@ -108,7 +117,6 @@ impl Bench {
                     "catalog.json",
                     "--token",
                     &token,
-                    "--no-rate-limit",
                 ],
             ),
             Contender::TypeScript => ("node".into(), &[&script("seller.mjs"), &port, &count]),
@@ -123,10 +131,20 @@ impl Bench {
     }
 }
 
+/// The value of the example seller's `--token` for a caller.
+pub(crate) fn credentials(caller: usize) -> String {
+    format!("buyer-{caller}={TOKEN}{caller}")
+}
+
 impl Contender {
+    pub(crate) fn is_official(self) -> bool {
+        matches!(self, Self::TypeScript | Self::Python)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Floor => "floor",
+            Self::Unchecked => "unchecked server",
             Self::Seller => "example-seller",
             Self::Unpaged => "unpaged agent",
             Self::TypeScript => "TypeScript SDK",
@@ -135,8 +153,14 @@ impl Contender {
     }
 
     /// The HTTP request that invokes `skill`. The official sellers speak A2A 0.3 alone.
-    pub(crate) fn request(self, address: SocketAddr, skill: &str, input: &Value) -> Vec<u8> {
-        let (path, method, message) = if matches!(self, Self::TypeScript | Self::Python) {
+    pub(crate) fn request(
+        self,
+        address: SocketAddr,
+        caller: usize,
+        skill: &str,
+        input: &Value,
+    ) -> String {
+        let (path, method, message) = if self.is_official() {
             let part = json!({"kind": "data", "data": {"skill": skill, "parameters": input}});
             (
                 "/",
@@ -154,7 +178,7 @@ impl Contender {
         let headers = match path {
             "/" => String::new(),
             _ => format!(
-                "authorization: Bearer {TOKEN}\r\na2a-version: 1.0\r\n\
+                "authorization: Bearer {TOKEN}{caller}\r\na2a-version: 1.0\r\n\
                  a2a-extensions: https://adcontextprotocol.org/extensions/adcp/v3\r\n"
             ),
         };

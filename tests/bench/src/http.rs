@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use crate::Result;
 
-pub(crate) fn post(address: SocketAddr, path: &str, headers: &str, body: &str) -> Vec<u8> {
+pub(crate) fn post(address: SocketAddr, path: &str, headers: &str, body: &str) -> String {
     let length = body.len();
-    format!("POST {path} HTTP/1.1\r\nhost: {address}\r\ncontent-type: application/json\r\n{headers}content-length: {length}\r\n\r\n{body}")
-        .into_bytes()
+    format!(
+        "POST {path} HTTP/1.1\r\nhost: {address}\r\ncontent-type: application/json\r\n{headers}content-length: {length}\r\n\r\n{body}"
+    )
 }
 
 pub(crate) struct Connection {
@@ -31,8 +32,8 @@ impl Connection {
     }
 
     /// Sends `request` and gives the body of the answer, whatever its status.
-    pub(crate) fn exchange(&mut self, request: &[u8]) -> Result<&[u8]> {
-        self.stream.get_mut().write_all(request)?;
+    pub(crate) fn exchange(&mut self, request: &str) -> Result<&[u8]> {
+        self.stream.get_mut().write_all(request.as_bytes())?;
         let mut length = None;
         loop {
             self.line.clear();

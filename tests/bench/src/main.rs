@@ -1,4 +1,4 @@
-//! Runs the example seller, the official SDKs' sellers and a bare server side by side on loopback,
+//! Runs the example seller, the official SDKs' sellers and bare servers side by side on loopback,
 //! and prints Markdown tables. Linux only: costs are read from `/proc`. The method is in
 //! `docs/performance.md`.
 
@@ -11,43 +11,27 @@ mod chart;
 mod contender;
 mod http;
 mod load;
+mod options;
+mod postgres;
 mod process;
+mod products;
+mod ratio;
 mod reads;
 mod report;
+mod starts;
+mod warm_up;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::time::Instant;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+
+use crate::contender::Bench;
+use crate::options::{Options, Part};
+use crate::ratio::Ratio;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-
-#[derive(Parser)]
-#[command(about)]
-struct Options {
-    /// Where the official SDKs are installed
-    #[arg(long, env = "ADCP_PEERS")]
-    peers: PathBuf,
-    /// The parts to run
-    #[arg(long, value_delimiter = ',', default_value = "reads,buys,builds")]
-    parts: Vec<Part>,
-    /// How often each server is started and measured
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
-    runs: u16,
-    /// How long each measurement lasts, after a warm-up of the same length
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=600))]
-    seconds: u64,
-    /// Where to draw the chart of CPU per call
-    #[arg(long)]
-    chart: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Part {
-    Reads,
-    Buys,
-    Builds,
-}
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -64,29 +48,39 @@ fn cargo() -> Command {
 }
 
 fn main() -> ExitCode {
-    match run(&Options::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(cause) => {
-            eprintln!("error: {cause}");
-            ExitCode::FAILURE
+    let options = Options::parse();
+    let parts = options.parts();
+    let (mut all, mut exit) = (Vec::new(), ExitCode::SUCCESS);
+    for part in &parts {
+        let started = Instant::now();
+        println!("\n## {part:?}");
+        // A part that fails leaves the others to run.
+        match run(*part, &options) {
+            Ok(ratios) => {
+                ratio::print(&ratios);
+                all.extend(ratios);
+            }
+            Err(cause) => {
+                eprintln!("error: {cause}");
+                exit = ExitCode::FAILURE;
+            }
         }
+        eprintln!("{part:?} took {} s", started.elapsed().as_secs());
     }
+    if parts.len() > 1 {
+        println!("\n## All ratios");
+        ratio::print(&all);
+    }
+    exit
 }
 
-fn run(options: &Options) -> Result<()> {
-    let mut targets = report::Targets::default();
-    if options.parts.iter().any(|part| *part != Part::Builds) {
-        let bench = contender::Bench::prepare(options)?;
-        if options.parts.contains(&Part::Reads) {
-            reads::run(&bench, options, &mut targets)?;
-        }
-        if options.parts.contains(&Part::Buys) {
-            buys::run(&bench, options, &mut targets)?;
-        }
+fn run(part: Part, options: &Options) -> Result<Vec<Ratio>> {
+    let bench = || Bench::prepare(options);
+    match part {
+        Part::Reads => reads::run(&bench()?, options),
+        Part::Starts => starts::run(&bench()?, options),
+        Part::Buys => buys::on_sqlite(&bench()?, options),
+        Part::Replicas => buys::on_postgres(&bench()?, options),
+        Part::Builds => builds::run(options),
     }
-    if options.parts.contains(&Part::Builds) {
-        builds::run(options, &mut targets)?;
-    }
-    targets.print();
-    Ok(())
 }

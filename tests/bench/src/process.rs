@@ -20,16 +20,32 @@ pub(crate) struct Server {
 impl Server {
     /// Returns once the server accepts connections.
     pub(crate) fn start((mut command, address): (Command, SocketAddr)) -> Result<Self> {
-        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let child = child.map_err(|cause| format!("{command:?}: {cause}"))?;
+        let log = tempfile::NamedTempFile::new()?;
+        let child = command.stdout(Stdio::null()).stderr(log.reopen()?).spawn();
+        let program = command.get_program().display();
+        let child = child.map_err(|cause| format!("{program}: {cause}"))?;
         let (mut server, started) = (Self { child, address }, Instant::now());
         while Connection::open(address).is_err() {
             if server.child.try_wait()?.is_some() || started.elapsed() > Duration::from_secs(180) {
-                return Err(format!("{command:?} did not start").into());
+                let log = fs::read_to_string(log)?;
+                return Err(format!("{program} did not start:\n{log}").into());
             }
             sleep(Duration::from_millis(1));
         }
         Ok(server)
+    }
+
+    /// Keeps it off the cores. An idle Node would collect its garbage in another server's turn.
+    pub(crate) fn pause(&self) -> Result<()> {
+        self.signal("-STOP")
+    }
+
+    pub(crate) fn resume(&self) -> Result<()> {
+        self.signal("-CONT")
+    }
+
+    fn signal(&self, signal: &str) -> Result<()> {
+        complete(Command::new("kill").args([signal, &self.child.id().to_string()]))
     }
 
     /// User and system time of all its threads so far.
@@ -54,6 +70,17 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+/// Runs `command` to its end, which must be a success.
+pub(crate) fn complete(command: &mut Command) -> Result<()> {
+    let status = command.status();
+    let program = command.get_program().display();
+    match status {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("{program} failed with {status}").into()),
+        Err(cause) => Err(format!("{program}: {cause}").into()),
     }
 }
 

@@ -1,68 +1,122 @@
 //! `get_products`, on every server.
 
-use std::time::{Duration, Instant};
-
-use memchr::memmem::Finder;
-use serde_json::{Value, json};
-
-use crate::contender::Contender::{Floor, Python, Seller, TypeScript, Unpaged};
-use crate::contender::{Bench, Contender};
-use crate::http::Connection;
+use crate::contender::Bench;
+use crate::contender::Contender::{Floor, Python, Seller, TypeScript, Unchecked, Unpaged};
 use crate::load::{self, Load};
-use crate::process::Server;
-use crate::report::{Spread, Targets, table};
-use crate::{Options, Result, chart};
+use crate::options::Options;
+use crate::products::{Case, Shop};
+use crate::ratio::Ratio;
+use crate::ratio::Target::{AtLeast, AtMost};
+use crate::report::{Spread, digits, table};
+use crate::warm_up::WarmUp;
+use crate::{Result, chart};
 
-const CALLERS: usize = 8;
-
-const CASES: [(Contender, usize); 10] = [
-    (Floor, 1),
-    (Seller, 1),
-    (TypeScript, 1),
-    (Python, 1),
-    (Floor, 50),
-    (Seller, 50),
-    (TypeScript, 50),
-    (Python, 50),
-    (Unpaged, 50),
-    (Unpaged, 500),
+/// The servers of a group run together. The two sides of each target are neighbours in a round.
+const GROUPS: [&[Case]; 2] = [
+    &[
+        (Floor, 1),
+        (Unchecked, 1),
+        (Seller, 1),
+        (TypeScript, 1),
+        (Python, 1),
+    ],
+    &[
+        (Floor, 50),
+        (Unpaged, 500),
+        (Unpaged, 50),
+        (Unchecked, 50),
+        (Seller, 50),
+        (TypeScript, 50),
+        (Python, 50),
+    ],
 ];
 
-struct Sample {
-    case: (Contender, usize),
-    load: Load,
-    megabytes: f64,
-    start_millis: f64,
+/// What was measured of one case.
+struct Record {
+    case: Case,
+    turns: Vec<Load>,
 }
 
-pub(crate) fn run(bench: &Bench, options: &Options, targets: &mut Targets) -> Result<()> {
-    let mut samples = Vec::new();
-    // Runs are interleaved, so that a change in the machine's speed falls on all alike.
-    for run in 1..=options.runs {
-        for case in CASES {
-            eprintln!("run {run}: {}, {} products", case.0.name(), case.1);
-            samples.push(sample(bench, case, Duration::from_secs(options.seconds))?);
+pub(crate) fn run(bench: &Bench, options: &Options) -> Result<Vec<Ratio>> {
+    println!(
+        "\nThe limit on a caller's rate is lifted, as one caller sends all these requests. \
+         They use no idempotency keys."
+    );
+    let mut records = Vec::new();
+    for cases in GROUPS {
+        records.extend(measure(bench, options, cases)?);
+    }
+    let cpu = |case: Case| {
+        let record = records.iter().filter(move |record| record.case == case);
+        record
+            .flat_map(|record| &record.turns)
+            .map(|load| load.cpu_micros)
+    };
+    if let Some(path) = &options.chart {
+        let cases = records.iter().map(|record| record.case);
+        let bars = cases
+            .filter(|case| case.0 != Unpaged)
+            .map(|case| (case, Spread::of(cpu(case)).median));
+        std::fs::write(path, chart::draw(&bars.collect::<Vec<_>>()))?;
+    }
+
+    let ratio = |what: &str, count, above, below| {
+        let (above, below): (Case, Case) = ((above, count), (below, count));
+        let name = format!("CPU, {what}: {} ÷ {}", above.0.name(), below.0.name());
+        Ratio::of(name, cpu(above), cpu(below))
+    };
+    Ok(vec![
+        ratio("1 product", 1, TypeScript, Seller).target(AtLeast(25.0)),
+        ratio("50 products", 50, TypeScript, Seller).target(AtLeast(50.0)),
+        ratio("50 products", 50, Seller, Unchecked).target(AtMost(0.6)),
+        ratio("50 products built anew", 50, Unpaged, Unchecked).target(AtMost(1.3)),
+        ratio("1 product", 1, Seller, Unchecked),
+        ratio("1 product", 1, Seller, Floor),
+        ratio("50 products", 50, Seller, Floor),
+        ratio("50 products built anew", 50, TypeScript, Unpaged),
+        Ratio::of(
+            "CPU of the unpaged agent: 500 products ÷ 50",
+            cpu((Unpaged, 500)),
+            cpu((Unpaged, 50)),
+        ),
+    ])
+}
+
+/// Starts and warms each server once, lets them take turns, and prints their tables.
+fn measure(bench: &Bench, options: &Options, cases: &[Case]) -> Result<Vec<Record>> {
+    let (mut shops, mut records, mut warm_ups) = (Vec::new(), Vec::new(), Vec::new());
+    for &case in cases {
+        if case.0 == Python && options.no_python {
+            continue;
+        }
+        let shop = Shop::open(bench, case)?;
+        if case.0.is_official() {
+            let warm_up = WarmUp::run(options.turn, options.warm_up_stages, |it| shop.turn(it))?;
+            warm_ups.push([shop.label(), warm_up.cells()].concat());
+        } else {
+            shop.turn(options.turn)?;
+        }
+        shops.push(shop);
+        records.push(Record {
+            case,
+            turns: Vec::new(),
+        });
+    }
+    for round in 0..options.rounds {
+        eprintln!("round {} of {}", round + 1, options.rounds);
+        for index in load::order(round, shops.len()) {
+            records[index].turns.push(shops[index].turn(options.turn)?);
         }
     }
-    let spread = |case, figure: fn(&Sample) -> f64| {
-        Spread::of(
-            samples
-                .iter()
-                .filter(|sample| sample.case == case)
-                .map(figure),
-        )
-    };
-    let cpu: fn(&Sample) -> f64 = |sample| sample.load.cpu_micros;
-    let memory: fn(&Sample) -> f64 = |sample| sample.megabytes;
-    let start: fn(&Sample) -> f64 = |sample| sample.start_millis;
-    let figures = [
-        cpu,
-        |s| s.load.per_second,
-        |s| s.load.p50_millis,
-        |s| s.load.p99_millis,
-        memory,
-        start,
-    ];
+
+    let rows = shops.iter().zip(&records).map(|(shop, record)| {
+        let sizes = [
+            shop.answer_bytes as f64 / 1e3,
+            shop.server.peak_megabytes()?,
+        ];
+        let sizes = sizes.map(|size| format!("{size:.*}", digits(size)));
+        Ok([shop.label(), load::cells(&record.turns), sizes.into()].concat())
+    });
     table(
         &[
             "server",
@@ -71,114 +125,20 @@ pub(crate) fn run(bench: &Bench, options: &Options, targets: &mut Targets) -> Re
             "calls a second",
             "p50 ms",
             "p99 ms",
+            "answer kB",
             "peak MB",
-            "start ms",
         ],
-        CASES.map(|case| {
-            let figures = figures.map(|figure| spread(case, figure).to_string());
-            [case.0.name().to_owned(), case.1.to_string()]
-                .into_iter()
-                .chain(figures)
-                .collect()
-        }),
+        rows.collect::<Result<Vec<_>>>()?,
     );
-
-    let ratio = |figure, a, b| spread(a, figure).median / spread(b, figure).median;
-    for (count, below_typescript, above_floor) in [(1, 15.0, 3.0), (50, 12.0, 2.0)] {
-        let ours = (Seller, count);
-        targets.at_least(
-            format!("CPU, {count}: TypeScript ÷ seller"),
-            ratio(cpu, (TypeScript, count), ours),
-            below_typescript,
-        );
-        targets.at_most(
-            format!("CPU, {count}: seller ÷ floor"),
-            ratio(cpu, ours, (Floor, count)),
-            above_floor,
-        );
-        targets.at_least(
-            format!("memory, {count}: TypeScript ÷ seller"),
-            ratio(memory, (TypeScript, count), ours),
-            10.0,
-        );
-    }
-    targets.at_most(
-        "CPU, unpaged: 500 ÷ 50",
-        ratio(cpu, (Unpaged, 500), (Unpaged, 50)),
-        11.0,
+    table(
+        &[
+            "warm-up",
+            "products",
+            "calls",
+            "CPU µs a call in each stage",
+            "steady",
+        ],
+        warm_ups,
     );
-    targets.at_least(
-        "start, 50: TypeScript ÷ seller",
-        ratio(start, (TypeScript, 50), (Seller, 50)),
-        50.0,
-    );
-
-    if let Some(path) = &options.chart {
-        let bars = CASES
-            .into_iter()
-            .filter(|case| case.0 != Unpaged)
-            .map(|case| (case, spread(case, cpu).median));
-        std::fs::write(path, chart::draw(&bars.collect::<Vec<_>>()))?;
-    }
-    Ok(())
-}
-
-fn sample(
-    bench: &Bench,
-    case @ (contender, count): (Contender, usize),
-    duration: Duration,
-) -> Result<Sample> {
-    let input = json!({"adcp_version": "3.2", "buying_mode": "brief", "brief": "Premium sports video for a spring campaign"});
-    let catalog = bench.catalog(count);
-    let command = bench.command(contender, &catalog)?;
-    let request = contender.request(command.1, "get_products", &input);
-
-    let started = Instant::now();
-    let server = Server::start(command)?;
-    let first = Connection::open(server.address)?
-        .exchange(&request)?
-        .to_vec();
-    let start_millis = started.elapsed().as_secs_f64() * 1e3;
-    let answer: Value = serde_json::from_slice(&first).unwrap_or_default();
-    let served = products(&answer).map_or(&[][..], Vec::as_slice);
-    let same = |(served, given): (&Value, &Value)| {
-        given
-            .as_object()
-            .into_iter()
-            .flatten()
-            .all(|(name, _)| served.get(name).is_some())
-    };
-    load::expect(
-        served.len() == count && served.iter().zip(&catalog).all(same),
-        "the whole catalog",
-        &first,
-    )?;
-
-    // Parsing every answer would take more CPU than making it does.
-    let product_id = Finder::new(r#""product_id""#);
-    let load = load::measure(&server, CALLERS, duration, |connection| {
-        let body = connection.exchange(&request)?;
-        load::expect(
-            product_id.find_iter(body).count() == count,
-            "every product",
-            body,
-        )
-    })?;
-    Ok(Sample {
-        case,
-        load,
-        megabytes: server.peak_megabytes()?,
-        start_millis,
-    })
-}
-
-/// The `products` of an answer, in whichever envelope.
-fn products(value: &Value) -> Option<&Vec<Value>> {
-    match value {
-        Value::Object(members) => value["products"]
-            .as_array()
-            .or_else(|| members.values().find_map(products)),
-        Value::Array(items) => items.iter().find_map(products),
-        _ => None,
-    }
+    Ok(records)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A figure over several runs.
+/// A figure over several rounds.
 #[derive(Clone, Copy)]
 pub(crate) struct Spread {
     pub(crate) median: f64,
@@ -32,6 +32,9 @@ impl fmt::Display for Spread {
             most,
         } = *self;
         let digits = digits(median);
+        if least == most {
+            return write!(f, "{median:.digits$}");
+        }
         write!(f, "{median:.digits$} ({least:.digits$}–{most:.digits$})")
     }
 }
@@ -53,43 +56,5 @@ pub(crate) fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String
     for mut row in rows {
         row.resize(headings.len(), String::new());
         println!("| {} |", row.join(" | "));
-    }
-}
-
-/// Ratios of medians from this run, against the project's targets.
-#[derive(Default)]
-pub(crate) struct Targets(Vec<Vec<String>>);
-
-impl Targets {
-    pub(crate) fn at_least(&mut self, name: impl Into<String>, value: f64, target: f64) {
-        self.add(
-            name.into(),
-            value,
-            format!("at least {target}"),
-            value >= target,
-        );
-    }
-
-    pub(crate) fn at_most(&mut self, name: impl Into<String>, value: f64, target: f64) {
-        self.add(
-            name.into(),
-            value,
-            format!("at most {target}"),
-            value <= target,
-        );
-    }
-
-    fn add(&mut self, name: String, value: f64, target: String, met: bool) {
-        let verdict = if met { "yes" } else { "**no**" };
-        self.0.push(vec![
-            name,
-            format!("{value:.*}", digits(value)),
-            target,
-            verdict.to_owned(),
-        ]);
-    }
-
-    pub(crate) fn print(self) {
-        table(&["ratio", "measured", "target", "met"], self.0);
     }
 }

@@ -1,4 +1,6 @@
-//! `bench-unpaged ADDRESS CATALOG`: an agent that never pages, to show how cost grows with size.
+//! `bench-unpaged ADDRESS CATALOG`: an agent that builds its whole catalog anew for each answer.
+//!
+//! It measures the plain path, so it must not use values that were checked beforehand.
 
 use std::error::Error;
 
@@ -41,6 +43,6 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let catalog = serde_json::from_slice(&std::fs::read(catalog)?)?;
     let mut limits = Limits::default();
     limits.rate_per_caller = None;
-    let server = Server::new(Unpaged { catalog }).bearer_token("bench", "bench-token-0123456789");
+    let server = Server::new(Unpaged { catalog }).bearer_token("bench", "bench-token-0123456789-0");
     Ok(server.limits(limits).serve(address.as_str()).await?)
 }
