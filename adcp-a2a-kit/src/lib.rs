@@ -1,5 +1,5 @@
-//! What every AdCP sales agent would otherwise write for itself. Take the modules that you need; they
-//! use only the runtime's public API. Prices, approval and the ad server stay the seller's.
+//! What every AdCP sales agent would otherwise write for itself. Take the modules that you need.
+//! You still decide prices and approval, and talk to your ad server.
 
 #[cfg(feature = "records")]
 pub mod accounts;

@@ -19,7 +19,8 @@ use crate::refusals::{invalid, refusal};
 const LATE_START: TimeDelta = TimeDelta::hours(1);
 const HISTORY_KEPT: usize = 100;
 
-/// All that a buy's status follows from. Store it with the buy.
+/// The facts that decide a media buy's status, with its revision and history. Store it with the
+/// buy.
 ///
 /// The status is worked out when it is read, so a flight starts and ends with no job to run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -142,7 +143,8 @@ impl Life {
         }
     }
 
-    /// Checks a package's own dates, where it has them. `place` is such as `packages[0].`.
+    /// Checks a package's own dates, if it has any. `place` is the package's path in the request
+    /// with a final dot, such as `packages[0].`.
     ///
     /// # Errors
     ///
@@ -270,8 +272,8 @@ impl Life {
         ))
     }
 
-    /// Changes whatever the status follows from, the start included, as the seller's staff could.
-    /// It checks nothing: the test controller holds its own steps to AdCP's state machine.
+    /// Forces a status, by changing the facts that decide it, even the start of the flight. It
+    /// doesn't check that AdCP allows the step; [`check_step`] does.
     pub fn set_status(&mut self, status: MediaBuyStatus, now: DateTime<Utc>) {
         (self.is_paused, self.is_held, self.ending) = (false, false, None);
         let start = self.start.to_utc();
@@ -372,7 +374,8 @@ pub fn check_may_assign(status: CreativeStatus, field: &str) -> Result<(), AdcpE
     Err(error.with_suggestion("correct it with sync_creatives, or assign another"))
 }
 
-/// Checks a step of an account, a creative or a media buy. Staying at a status is always allowed.
+/// Checks a change of an `AccountStatus`, a `CreativeStatus` or a `MediaBuyStatus`. Keeping the
+/// same status is always allowed.
 ///
 /// # Errors
 ///

@@ -12,7 +12,7 @@ pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> AdcpErro
     refusal(ErrorCode::InvalidRequest, field, message)
 }
 
-/// Holds a `count` of some `things` to one of the seller's limits.
+/// Refuses a `count` above `most`. `things` names what is counted, for the message.
 ///
 /// # Errors
 ///
@@ -32,8 +32,9 @@ pub fn check_at_most(
     Ok(())
 }
 
-/// Refuses the first member that is present, since a term that was ignored would be a broken
-/// promise. `place` is the path of their owner, such as `packages[0].`.
+/// Refuses a request that has a member which you don't support, since ignoring a term would break a
+/// promise. Each of `members` is a name, and whether the request has that member. `place` is the
+/// path of their object with a final dot, such as `packages[0].`.
 ///
 /// # Errors
 ///

@@ -1,8 +1,10 @@
-//! What an operator needs, from the database alone. `adcp-a2a admin` is made of this.
+//! Lists and settles what is stuck in an agent, using only its database. The command `adcp-a2a
+//! admin` is built on this module.
 //!
-//! The lists cover all tenants. Whatever changes a record acts for the tenant of its database, so
-//! give it `database.for_tenant(&entry.tenant)`. A claim is settled as an
-//! [`UnresolvedClaim`](crate::UnresolvedClaim), and [`Database::backup`] copies SQLite.
+//! The lists cover all tenants, but a change acts for the tenant of the database handle, so pass it
+//! `database.for_tenant(&entry.tenant)`. To settle a claim, use
+//! [`UnresolvedClaim`](crate::UnresolvedClaim). To copy a SQLite database, use
+//! [`Database::backup`].
 
 use adcp_a2a_store::{Database, DatabaseError, Store, Tenants};
 use base64::Engine;
@@ -43,11 +45,11 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
-/// A Submitted task that is not finished.
+/// An AdCP task that was submitted and is not finished.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TaskEntry {
-    /// For [`UntypedTask::find`].
+    /// Its `task_id`, which [`UntypedTask::find`] takes.
     pub id: String,
     /// Empty for the default tenant.
     pub tenant: String,
@@ -95,13 +97,13 @@ pub struct WebhookEntry {
     pub receiver: String,
     /// How often it was tried.
     pub attempts: u32,
-    /// What the last attempt got.
+    /// The receiver's answer to the last attempt, or why there was none.
     pub last_answer: String,
     /// When it was given up.
     pub failed_at: DateTime<Utc>,
 }
 
-/// A page of the Submitted tasks that are not finished.
+/// A page of the AdCP tasks that are not finished.
 pub async fn open_tasks(
     database: &Database,
     listing: &Listing,
@@ -119,7 +121,7 @@ pub async fn open_tasks(
     }))
 }
 
-/// A page of the claims that need reconciling.
+/// A page of the idempotency keys whose calls ended with an unknown outcome.
 pub async fn unresolved_claims(
     database: &Database,
     listing: &Listing,
@@ -146,6 +148,7 @@ pub async fn failed_webhooks(
 }
 
 /// One of the webhooks that were given up.
+#[doc(hidden)]
 pub async fn failed_webhook(
     database: &Database,
     id: i64,

@@ -74,7 +74,8 @@ pub mod tenants {
     pub use crate::server::tenants::{Host, HostBuilder, Tenant};
 }
 
-/// What outlives a call and a task: buyers' endpoints, the events sent to them, and background work.
+/// Events that aren't the answer to a call: checking buyers' URLs, sending and receiving the
+/// events, and periodic background work.
 ///
 /// A seller uses these through `adcp-a2a-kit`, whose subscriptions and reports are built on them.
 pub mod events {

@@ -48,7 +48,7 @@ const COARSE: [(MediaBuyAvailableActionId, &[MediaBuyAvailableActionId]); 8] = [
 const ON_WHOLE_BUY: [MediaBuyAvailableActionId; 5] =
     [Pause, Resume, Cancel, UpdateName, AddPackages];
 
-/// A buy at one moment, as far as its actions depend on it.
+/// Works out which actions a buyer may take on a media buy at one moment.
 #[derive(Debug)]
 pub struct Actions<'a> {
     life: &'a Life,
@@ -114,7 +114,7 @@ impl<'a> Actions<'a> {
         self.available().into_iter().filter_map(control).collect()
     }
 
-    /// Holds an update to the products' `allowed_actions`. Call it before the buy is changed.
+    /// Checks an update against the products' `allowed_actions`. Call it before the buy is changed.
     ///
     /// # Errors
     ///

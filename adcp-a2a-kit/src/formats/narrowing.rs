@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use crate::json::one_or_many;
 
 /// What a named format allows for one parameter.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Allowed {
@@ -33,6 +34,7 @@ impl Allowed {
 
 /// The first of an option's `params` that its named format doesn't allow. With none, the option
 /// *narrows* the format. A parameter that only one of the two has is no conflict.
+#[doc(hidden)]
 pub fn conflict<'a>(
     format: &'a [(String, Allowed)],
     params: &Map<String, Value>,

@@ -14,8 +14,8 @@ use crate::{event, json};
 /// How long a buyer that has missed the event goes on with its copy.
 const CACHE_TTL_SECONDS: u32 = 3600;
 
-/// A name for what `get_adcp_capabilities` now says. As a routine, it sends `capabilities.changed`
-/// when the agent starts with another name than the last, once for all replicas.
+/// The version of the agent's capabilities. Give it to `Server::routine`, and it sends
+/// `capabilities.changed` when the agent starts with a new version, once across all replicas.
 #[derive(Clone, Debug)]
 pub struct CapabilitiesVersion(String);
 

@@ -31,7 +31,8 @@ pub struct Proven {
 }
 
 impl<'a> Subscriptions<'a> {
-    /// With `dry_run`, the request's own, nobody is challenged and nothing is stored.
+    /// The subscriptions of this request's caller. Pass the request's `dry_run`: if it is true, no
+    /// URL is challenged and nothing is stored.
     ///
     /// # Errors
     ///

@@ -16,7 +16,7 @@ const PLACE: &str = "reporting_webhook";
 /// The longest `token` that a webhook's body may have.
 const LONGEST_TOKEN: usize = 4096;
 
-/// A `reporting_webhook` whose URL has passed the guard.
+/// A `reporting_webhook` whose URL has been checked as safe to call.
 #[derive(Debug)]
 #[must_use]
 pub struct Requested(Registration);
@@ -70,8 +70,8 @@ impl Requested {
         })))
     }
 
-    /// Fits it to a buy in `currency` of products with these `reporting_capabilities`. Reports
-    /// follow the products' time zone, and the longest of their delays.
+    /// Checks the webhook against the `reporting_capabilities` of a buy's products. Reports are in
+    /// `currency`, and follow the products' time zone and the longest of their delays.
     ///
     /// # Errors
     ///

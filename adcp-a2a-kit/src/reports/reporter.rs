@@ -28,7 +28,7 @@ const LEASE: i64 = 60_000;
 type Found = Result<Option<MediaBuyDelivery>, AdcpError>;
 type Source<A> = Box<dyn Fn(Arc<A>, Wanted) -> BoxFuture<'static, Found> + Send + Sync>;
 
-/// The delivery that a report needs.
+/// The buy and the period for which a [`Reporter`] asks your function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Wanted {
@@ -40,7 +40,7 @@ pub struct Wanted {
     pub media_buy_id: String,
     /// One reporting period within the flight. For the final report, it is the whole flight.
     pub period: Period,
-    /// The flight, which a cancellation has cut short.
+    /// The buy's flight. If the buy was canceled, it ends at the cancellation.
     pub flight: Period,
     /// Whether this is the final report.
     pub is_final: bool,

@@ -46,12 +46,12 @@ pub(super) enum Stored {
 }
 
 impl<'a> Reports<'a> {
-    /// Those of a handler's or a job's caller, in its transaction.
+    /// The reports of a handler's or a job's caller, in its transaction.
     pub fn of<A>(cx: &'a Context<A>) -> Self {
         Self::new(cx.transaction(), cx.caller().principal())
     }
 
-    /// Those of the principal `caller`, for the tenant of `transaction`.
+    /// The reports of the principal `caller`, for the tenant of `transaction`.
     pub fn new(transaction: &'a Transaction, caller: &'a str) -> Self {
         Self {
             transaction,

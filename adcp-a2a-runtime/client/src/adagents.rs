@@ -18,7 +18,8 @@ const LIMITS: [&str; 4] = [
     "placement_tags",
 ];
 
-/// Fetches publishers' files, from public addresses over HTTPS alone. It keeps none.
+/// Fetches publishers' `adagents.json` files, only from public addresses and over HTTPS. It caches
+/// nothing.
 #[derive(Clone, Debug)]
 pub struct Publishers(Guard);
 

@@ -102,8 +102,8 @@ impl ClientBuilder {
         self.header("authorization", format!("Basic {}", STANDARD.encode(pair)))
     }
 
-    /// Gets bearer tokens from `source`: the first, one shortly before each expires, and one when
-    /// the agent answers 401. They take the place of a fixed token.
+    /// Gets bearer tokens from `source`, in place of a fixed token. It is called for the first
+    /// token, shortly before a token expires, and when the agent answers 401.
     pub fn token_source<F, E>(mut self, source: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Token, E>> + Send + 'static,
@@ -141,9 +141,10 @@ impl ClientBuilder {
         self
     }
 
-    /// Takes the agent as it is. The client speaks the best that it has: the profile, A2A 1.0,
-    /// A2A 0.3 or MCP. It follows a 307 or 308 within the origin, and without the profile it goes
-    /// on past [flaws in the capabilities](Client::capability_issues).
+    /// Also accepts agents without AdCP's A2A profile. The client uses the first of these that the
+    /// agent has: the profile, plain A2A 1.0, A2A 0.3, MCP. It follows a 307 or 308 redirect within
+    /// the origin. Without the profile, it also tolerates [flaws in the
+    /// capabilities](Client::capability_issues).
     pub fn any_transport(mut self) -> Self {
         self.wishes.any_transport = true;
         self

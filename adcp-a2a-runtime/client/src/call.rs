@@ -61,8 +61,9 @@ impl<'a, T: Operation> Call<'a, T> {
         self
     }
 
-    /// Gives what is good of a response that breaks its schema, with the flaws and the whole JSON
-    /// beside it. On the profile's interface such a response stays an error.
+    /// If the response breaks its schema, gives its usable part instead of an error, with its flaws
+    /// and its whole JSON. From an agent with AdCP's A2A profile, such a response is still an
+    /// error.
     pub fn salvaging(self) -> Call<'a, Salvaging<T>> {
         Call {
             connection: self.connection,

@@ -85,8 +85,8 @@ impl Client {
         GetAdcpCapabilities::decode(kept.flawless()?)
     }
 
-    /// The flaws of the capabilities, which [`any_transport`](crate::ClientBuilder::any_transport)
-    /// lets pass.
+    /// The ways in which the agent's capabilities break their schema. Only
+    /// [`any_transport`](crate::ClientBuilder::any_transport) connects despite them.
     pub fn capability_issues(&self) -> &[Issue] {
         &self.capabilities.issues
     }

@@ -94,7 +94,8 @@ impl<T: Operation> Pending<T> {
         self.answer.as_ref().map(|answer| &answer.json)
     }
 
-    /// The flaws of the Submitted answer, which only a call that salvages lets pass.
+    /// The ways in which the Submitted answer breaks its schema. There are none unless the call was
+    /// [`salvaging`](crate::Call::salvaging).
     pub fn issues(&self) -> &[Issue] {
         self.answer.as_ref().map_or(&[], |answer| &answer.issues)
     }

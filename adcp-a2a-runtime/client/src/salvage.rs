@@ -19,12 +19,13 @@ const MAX_CUTS: usize = 64;
 #[derive(Debug)]
 pub struct Salvaging<T>(PhantomData<fn() -> T>);
 
-/// What is good of a response, beside its flaws and its JSON.
+/// The usable part of a response that may break its schema, with its flaws and its JSON.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Salvaged<R> {
-    /// The response without the flawed items of its lists. That of a write keeps all that its type
-    /// can hold. It is `None` if no value of the type can be made, and the work may still be done.
+    /// For a read, the response without the flawed items of its lists. For a write, all that the
+    /// type can hold. It is `None` if no value of the type can be built; the call may still have
+    /// taken effect.
     pub response: Option<R>,
     /// The flaws, with pointers into `raw`; at most 200.
     pub issues: Vec<Issue>,

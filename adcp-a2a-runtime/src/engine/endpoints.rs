@@ -42,11 +42,13 @@ impl Endpoints {
     }
 
     /// The agent's URL, as this caller knows it.
+    #[doc(hidden)]
     pub fn agent_url(&self) -> &str {
         &self.agent_url
     }
 
-    /// Checks a URL that you will call yourself. `field` is its place in the request.
+    /// Checks a buyer's URL that you will call yourself. `field` is its path in the request, which
+    /// the error names.
     pub async fn check_url(&self, url: &str, field: &str) -> Result<(), AdcpError> {
         self.sender.guarded_url(url, field).await.map(drop)
     }
@@ -70,6 +72,7 @@ impl Endpoints {
 
     /// Posts `body` once and now, with the agent's signature whatever the endpoint's mode, as a
     /// challenge is sent. Gives the JSON of a 2xx answer, and `None` for any other outcome.
+    #[doc(hidden)]
     pub async fn ask(&self, endpoint: &Endpoint, body: &Value) -> Result<Option<Value>, AdcpError> {
         self.sender.ask(endpoint, body).await
     }

@@ -42,7 +42,8 @@ impl UnresolvedClaim {
             .collect())
     }
 
-    /// The one with an id that [`admin::unresolved_claims`](crate::admin::unresolved_claims) gave.
+    /// Finds a claim by the id that [`admin::unresolved_claims`](crate::admin::unresolved_claims)
+    /// gave.
     pub async fn find(database: &Database, id: &str) -> Result<Option<Self>, DatabaseError> {
         let store = Store::from(database.clone());
         let stored = store.unresolved_claim(&id.parse()?).await?;

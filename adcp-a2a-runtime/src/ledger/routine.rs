@@ -23,15 +23,17 @@ pub trait Routine<A>: Send + Sync + 'static {
     /// Does what is due for the tenant of `database`. It is called when the agent starts, and then
     /// whenever [`due_tenants`](Self::due_tenants) names the tenant. A failure is logged.
     ///
-    /// A tenant has one run at a time on each replica. A shutdown drops it wherever it waits.
+    /// On each replica, a tenant has one run at a time. At shutdown, a run is dropped at its next
+    /// `.await`.
     fn run(
         &self,
         agent: &Arc<A>,
         database: &Database,
     ) -> impl Future<Output = Result<(), AdcpError>> + Send;
 
-    /// The tenants that have work now, whichever tenant `database` is for. Every second, a process
-    /// asks one routine of each type. By default there are none, so the routine runs once.
+    /// Gives the ids of all tenants that have work now, not only that of `database`. Each process
+    /// calls this every second, on one routine of each type. The default gives none, so the routine
+    /// runs only at start.
     fn due_tenants(
         &self,
         _database: &Database,

@@ -10,7 +10,8 @@ use super::completion::Open;
 use super::completion_error::CompletionError;
 use crate::model::Body;
 
-/// Like an [`OpenTask`](crate::OpenTask), for a task of any type.
+/// An unfinished AdCP task of any type. It is like an [`OpenTask`](crate::OpenTask), but its
+/// request and response are JSON.
 pub struct UntypedTask(Open);
 
 impl UntypedTask {

@@ -3,6 +3,7 @@
 use adcp_types::{AccountStatus, CreativeStatus, MediaBuyStatus};
 
 /// A status for which AdCP has a state machine.
+#[doc(hidden)]
 pub trait StateMachine: Copy {
     /// Whether AdCP allows the step from this status to `next`.
     fn can_become(self, next: Self) -> bool;

@@ -15,7 +15,8 @@ use super::registration::{check_is_signed, mode};
 use super::sender::Sender;
 use crate::model::trace;
 
-/// A URL that has passed the guard, and how its receiver wants events authenticated.
+/// A buyer's URL that has been checked as safe to call, and how its receiver wants events
+/// authenticated.
 ///
 /// Store it as JSON to use it later. That JSON holds the buyer's credentials, if it gave any.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,6 +32,7 @@ impl Endpoint {
     }
 
     /// The `delivery_auth` of a challenge, which tells the mode and never the credentials.
+    #[doc(hidden)]
     pub fn delivery_auth(&self) -> Value {
         match &self.mode {
             Mode::Signed => delivery_auth(None),
@@ -39,7 +41,8 @@ impl Endpoint {
         }
     }
 
-    /// Has `body` delivered once `transaction` commits, by any replica of the transaction's tenant.
+    /// Queues `body` for delivery. It is sent only if `transaction` commits, by any replica that
+    /// serves the transaction's tenant.
     ///
     /// It takes its turn with the other webhooks of `caller`. `channel` is a name of your choice
     /// for the stream of events, which logs show and [`cancel`](Self::cancel) takes.

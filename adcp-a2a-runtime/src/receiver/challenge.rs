@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::outbox::delivery_auth;
 
-/// A signed challenge from a known sender. See
+/// A signed request by which a seller checks that a subscriber's URL is yours. See
 /// [`WebhookReceiver::challenges`](super::WebhookReceiver::challenges).
 #[derive(Clone)]
 pub struct Challenge {

@@ -45,7 +45,7 @@ pub enum Event {
     ReportingStatusChanged(Box<ReportingStatusChangedWebhook>),
     /// `product.*`, `signal.*` or `wholesale_feed.bulk_change`.
     WholesaleFeed(Box<WholesaleFeedWebhook>),
-    /// A task's webhook, an A2A push, or a type that this release doesn't know.
+    /// The webhook of an AdCP task, an A2A push, or a type of event that this release doesn't know.
     Other,
 }
 

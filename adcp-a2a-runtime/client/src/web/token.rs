@@ -30,7 +30,7 @@ impl Token {
         }
     }
 
-    /// Has it replaced shortly before this time has passed.
+    /// Sets the token's lifetime. The client gets a new token shortly before that ends.
     pub fn expires_in(self, lifetime: Duration) -> Self {
         Self {
             lifetime: Some(lifetime),

@@ -50,7 +50,7 @@ struct Shared {
     stop: Mutex<Option<BoxFuture<'static, ()>>>,
 }
 
-/// The settings of a [`Host`] that are not any one tenant's.
+/// Builds a [`Host`], with the settings that all its tenants share.
 #[must_use = "a builder does nothing until it is built"]
 pub struct HostBuilder {
     database: Database,
@@ -144,8 +144,8 @@ impl Host {
     ///
     /// # Errors
     ///
-    /// If a setting is wrong, if the id or the place is taken, or if `server` names a database.
-    /// The other tenants go on as they were.
+    /// Fails if a setting is wrong, if another tenant has the same id or the same host name and
+    /// path, or if `server` names a database. The other tenants are not affected.
     pub fn add<A: Agent>(
         &self,
         tenant: Tenant,
@@ -185,8 +185,9 @@ impl Host {
         self.listen(Place::Listener(listener))
     }
 
-    /// The routes of all tenants, present and future, for an application that has its own HTTP
-    /// server. The limits on connections, and the rule about loopback, are then that server's to keep.
+    /// The routes of all tenants, including those added later, for an application that has its own
+    /// HTTP server. That server must then limit connections itself, and keep a tenant that has no
+    /// authenticator on loopback.
     pub fn router(&self) -> Router {
         self.0.running.router()
     }

@@ -9,7 +9,8 @@ const LONGEST_ID: usize = 255;
 /// A request's path is looked up once for each of this many segments.
 pub(super) const DEEPEST_PATH: usize = 8;
 
-/// Who an agent of a [`Host`](super::Host) belongs to, and where callers find it.
+/// One publisher on a [`Host`](super::Host): the id of its data, and the host names and path at
+/// which callers reach it.
 ///
 /// `Tenant::default()` is the default tenant, whose data is that of a lone
 /// [`Server`](crate::Server). Unless it is given a host or a path, it takes every request that no

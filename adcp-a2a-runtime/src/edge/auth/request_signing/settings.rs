@@ -17,12 +17,14 @@ use crate::signatures::{StoredNonces, guard};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SigningProfile {
-    /// AdCP 3.2's: values in base64, and the body is always signed.
+    /// The rules of AdCP 3.2: signatures are in base64, and always cover the body.
     #[default]
     V3_2,
-    /// That of AdCP 3.0 and 3.1: values in base64url or base64. The body must be signed.
+    /// The rules of AdCP 3.0 and 3.1: signatures are in base64url or base64. They must cover the
+    /// body.
     V3_1,
-    /// Like `V3_1`, but a signer may leave the body out. Whoever is on the path can then change it.
+    /// Like `V3_1`, but a signature need not cover the body. If it doesn't, anyone on the network
+    /// path can change the body.
     V3_1OptionalDigest,
 }
 
