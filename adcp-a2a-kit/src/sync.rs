@@ -1,4 +1,5 @@
-//! What every `sync_*` task repeats: one lock, entries that fail alone, and `delete_missing`.
+//! The steps that every `sync_*` task shares: taking one lock, letting an entry fail without
+//! failing the others, and `delete_missing`.
 
 use std::collections::HashSet;
 use std::marker::PhantomData;

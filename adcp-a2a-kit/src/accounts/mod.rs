@@ -66,7 +66,7 @@ pub async fn resolve<A>(
     Ok(ResolvedAccount::new(account.id()).with_attribute(account))
 }
 
-/// The account that a reference names, and whether it is yet to be admitted and stored.
+/// The account that a reference names, and whether it is new, and so not yet admitted or stored.
 ///
 /// # Errors
 ///

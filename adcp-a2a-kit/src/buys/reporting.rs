@@ -9,7 +9,8 @@ use crate::records::{Record, Records};
 use crate::reports::{Reports, Requested};
 
 impl MediaBuy {
-    /// Takes a webhook that the buy's products can serve. It holds once the buy is saved.
+    /// Sets the buy's `reporting_webhook`, after checking that its products can serve it. It takes
+    /// effect when the buy is saved.
     ///
     /// # Errors
     ///

@@ -29,7 +29,7 @@ pub struct Creative {
     account_id: String,
     /// What the buyer last sent.
     pub content: RequestCreative,
-    /// How its review stands. [`change_status`](Self::change_status) takes a step.
+    /// The status of its review, which [`change_status`](Self::change_status) changes.
     pub status: CreativeStatus,
     /// What the buyer is told of a rejection.
     pub rejection_reason: Option<String>,

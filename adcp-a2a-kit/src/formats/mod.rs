@@ -17,8 +17,8 @@ use crate::json::{self, into_map, items, members, text};
 /// The option that a named format stands for, if AdCP knows of one. It is linked to the name by
 /// `v1_format_ref`.
 ///
-/// With the format's `definition`, its `canonical` annotation comes first, and its assets come
-/// last. AdCP's registry of names is between them.
+/// It looks at the `canonical` annotation of the format's `definition` first, then in AdCP's
+/// registry of names, and last at the definition's assets.
 pub fn to_option(
     id: &FormatReference,
     definition: Option<&Format>,

@@ -32,7 +32,8 @@ pub struct Desk<'a> {
 }
 
 impl<'a> Desk<'a> {
-    /// A proposal that is made under an account is unknown under the caller's other accounts.
+    /// The desk of this call's caller. A proposal that is made under one account is unknown under
+    /// the caller's other accounts.
     pub fn of<A>(cx: &'a Context<A>) -> Self {
         Self {
             shelf: Shelf::new(cx.transaction(), cx.caller().principal()),

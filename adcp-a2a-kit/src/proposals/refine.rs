@@ -23,15 +23,16 @@ pub struct Revision {
     pub plans: Vec<Plan>,
     /// Whether they do all that the buyer's free-text `ask` says.
     pub follows_ask: bool,
-    /// The media buy's current revision, if the source has a `media_buy_id`.
+    /// The media buy's current revision, if the proposal being refined has a `media_buy_id`.
     pub base_revision: Option<u64>,
 }
 
 impl Desk<'_> {
     /// Answers `refine_proposals`. `supported` is what the seller's capabilities declare.
     ///
-    /// `revise` gives new terms for a source. The desk checks them against the buyer's constraints,
-    /// so terms that miss one are reported as `partial`, and never as `revised`.
+    /// `revise` gives new terms for each proposal being refined. The desk checks them against the
+    /// buyer's constraints, so terms that miss one are reported as `partial`, and never as
+    /// `revised`.
     ///
     /// # Errors
     ///

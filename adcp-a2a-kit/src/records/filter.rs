@@ -3,7 +3,7 @@
 use adcp_a2a_runtime::SqlValue;
 use adcp_a2a_runtime::types::Timestamp;
 
-/// Filter on a record's columns, which must all hold. The default lets every record through.
+/// Conditions on a record's columns, which must all hold. The default lets every record through.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Filter {
@@ -27,7 +27,7 @@ impl Filter {
         }
     }
 
-    /// Adds that a column has one of these values.
+    /// Adds the condition that a column has one of these values.
     pub fn and_in(self, column: &str, texts: &[&str]) -> Self {
         if texts.is_empty() {
             return self.and("FALSE", []);

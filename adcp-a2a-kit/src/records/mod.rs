@@ -33,7 +33,7 @@ const ROWS_A_STATEMENT: usize = 250;
 /// How much of what is stored one request may go through while others wait for its locks.
 const MOST_HANDLED_BYTES: usize = 8 << 20;
 
-/// What is kept as one row of JSON.
+/// A value that [`Records`] stores as one row of JSON.
 pub trait Record: Serialize + DeserializeOwned + Send + Sync {
     /// Its table has the `TEXT` columns `principal`, `id`, `account_id` and `body`. The first three
     /// are its primary key.
@@ -99,9 +99,8 @@ impl<'a> Records<'a> {
         self
     }
 
-    /// This account's records and no others.
+    /// This account's records and no others, even after [`Self::across_accounts`].
     #[must_use]
-    /// This account's records and no others, even in a sandbox.
     pub fn within(&self, account_id: &str) -> Self {
         Self {
             looks_further: false,
@@ -117,7 +116,8 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// One text for the caller and its tenant, by which you can keep a table of your own apart.
+    /// A string that identifies the caller and its tenant. Put it in a column of your own tables to
+    /// keep callers apart.
     pub fn owner(&self) -> &str {
         &self.owner
     }
@@ -132,7 +132,8 @@ impl<'a> Records<'a> {
         self.handled.load(Ordering::Relaxed)
     }
 
-    /// Counts work that you did in a table of your own, for [`Self::check_workload`].
+    /// Counts bytes that you read from a table of your own towards the limit of
+    /// [`Self::check_workload`].
     pub fn add_workload(&self, bytes: usize) {
         self.handled.fetch_add(bytes, Ordering::Relaxed);
     }
