@@ -189,12 +189,13 @@ impl Line {
     ///
     /// # Errors
     ///
-    /// `CREATIVE_REJECTED`.
+    /// `CREATIVE_REJECTED`, or that of [`Records::check_workload`].
     pub async fn check_creatives(
         &self,
         records: &Records<'_>,
         place: &str,
     ) -> Result<(), AdcpError> {
+        records.check_workload(place.trim_end_matches('.'))?;
         let ids: Vec<_> = self.creative_ids().map(CreativeId::as_str).collect();
         let reviews = Review::of(records, ids.clone()).await?;
         for (index, id) in ids.into_iter().enumerate() {

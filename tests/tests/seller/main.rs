@@ -6,6 +6,7 @@ mod capped;
 mod changes;
 mod controller;
 mod end_to_end;
+mod entries;
 mod events;
 mod flags;
 mod helpers;

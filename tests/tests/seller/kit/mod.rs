@@ -1,12 +1,14 @@
 //! The kit's rules, called as plain functions.
 
 mod actions;
+mod buys;
 mod catalog;
 mod filters;
 mod formats;
 mod lifecycle;
 mod money;
 mod paging;
+mod records;
 
 use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_runtime::types::Payload;
