@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use heck::ToUpperCamelCase;
 pub(crate) use short::short_names;
-pub(crate) use variants::{unusual_value, variants};
+pub(crate) use variants::{Variants, unusual_value};
 
 use crate::load::Place;
 use crate::model::{Body, Definition, Naming, Rank};
@@ -15,7 +15,7 @@ use crate::normalise::conjunction::Union;
 use crate::settings;
 
 /// The names for the schema at `place`: its file's name, then the way from there.
-pub(crate) fn at(place: &Place<'_>) -> Naming {
+pub(crate) fn at(place: &Place<'_>, variants: &mut Variants) -> Naming {
     let location = place.location();
     if let Some(name) = setting(settings::RENAMES, &location) {
         return Naming {
@@ -26,7 +26,7 @@ pub(crate) fn at(place: &Place<'_>) -> Naming {
     if place.pointer.is_empty() {
         return file(place);
     }
-    let mut candidates = vec![walk(place, true), walk(place, false)];
+    let mut candidates = vec![walk(place, true, variants), walk(place, false, variants)];
     candidates.dedup();
     Naming {
         rank: Rank::Inline,
@@ -35,9 +35,9 @@ pub(crate) fn at(place: &Place<'_>) -> Naming {
 }
 
 /// The names for a type that is merged from several schemas, of which `first` is the outermost.
-pub(crate) fn merged(first: &Place<'_>, context: &str) -> Naming {
+pub(crate) fn merged(first: &Place<'_>, context: &str, variants: &mut Variants) -> Naming {
     let mut candidates = vec![context.to_owned()];
-    candidates.extend(at(first).candidates);
+    candidates.extend(at(first, variants).candidates);
     Naming {
         rank: Rank::Merged,
         candidates,
@@ -155,12 +155,12 @@ fn file(root: &Place<'_>) -> Naming {
 }
 
 /// With `titled`, a schema on the way whose title is written as a type's name starts the name anew.
-fn walk(place: &Place<'_>, titled: bool) -> String {
+fn walk(place: &Place<'_>, titled: bool, variants: &mut Variants) -> String {
     let Some(mut here) = place.files.place(place.file) else {
         return String::new();
     };
-    let mut name =
-        setting(settings::STEMS, place.file).unwrap_or_else(|| at(&here).candidates.swap_remove(0));
+    let mut name = setting(settings::STEMS, place.file)
+        .unwrap_or_else(|| at(&here, variants).candidates.swap_remove(0));
     let mut segments = place
         .pointer
         .split('/')
@@ -172,8 +172,8 @@ fn walk(place: &Place<'_>, titled: bool) -> String {
             name = item_of(&name);
         } else if let Some(segment) = segments.next() {
             next = next.and_then(|list| list.child(&segment));
-            let union = |keyword| {
-                variants(&Union {
+            let mut union = |keyword| {
+                variants.of(&Union {
                     owner: here.clone(),
                     keyword,
                 })

@@ -1,5 +1,7 @@
 //! Names a union's arms by what sets each apart.
 
+use std::collections::HashMap;
+
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::Value;
 
@@ -9,8 +11,24 @@ use crate::normalise::conjunction::json_type::{self, NULL, OBJECT};
 use crate::normalise::conjunction::{Conjunction, Union};
 use crate::settings;
 
-/// Each arm's variant name. An arm that merely stands beside `null` has an empty one.
-pub(crate) fn variants(union: &Union<'_>) -> Vec<String> {
+/// The variant names of the unions seen so far. Every type inside a union asks for them again.
+#[derive(Default)]
+pub(crate) struct Variants(HashMap<(usize, &'static str), Vec<String>>);
+
+impl Variants {
+    /// Each arm's variant name. An arm that merely stands beside `null` has an empty one.
+    pub(crate) fn of(&mut self, union: &Union<'_>) -> Vec<String> {
+        let key = (union.owner.id(), union.keyword);
+        if let Some(names) = self.0.get(&key) {
+            return names.clone();
+        }
+        let names = choose(union, self);
+        self.0.insert(key, names.clone());
+        names
+    }
+}
+
+fn choose(union: &Union<'_>, variants: &mut Variants) -> Vec<String> {
     let arms: Vec<Conjunction> = union
         .arms()
         .into_iter()
@@ -19,7 +37,7 @@ pub(crate) fn variants(union: &Union<'_>) -> Vec<String> {
     if arms.iter().filter(|arm| arm.types() != NULL).count() == 1 {
         return vec![String::new(); arms.len()];
     }
-    let owner = super::at(&union.owner);
+    let owner = super::at(&union.owner, variants);
     let is_response = owner.rank == Rank::Task
         || union.owner.pointer.is_empty() && union.owner.file.ends_with("-response.json");
     let tag = tag_member(&arms);
@@ -33,7 +51,7 @@ pub(crate) fn variants(union: &Union<'_>) -> Vec<String> {
         let title = if one_or_list && arm.types() == OBJECT {
             Some("One".to_owned())
         } else {
-            title(arm, &owner_names)
+            title(arm, &owner_names, variants)
         };
         let tagged = tag.and_then(|tag| word(arm.member(tag).constant()?));
         let (first, second) = if is_response && !union.owner.file.ends_with("-request.json") {
@@ -106,7 +124,7 @@ fn tag_member<'s>(arms: &[Conjunction<'s>]) -> Option<&'s str> {
 }
 
 /// The arm's title, or its target's name, without the words at either end that the union has too.
-fn title(arm: &Conjunction<'_>, owner_names: &str) -> Option<String> {
+fn title(arm: &Conjunction<'_>, owner_names: &str, variants: &mut Variants) -> Option<String> {
     let place: &Place = arm.places().next()?;
     let target_name = || {
         let target = arm
@@ -120,7 +138,7 @@ fn title(arm: &Conjunction<'_>, owner_names: &str) -> Option<String> {
             .next()
             .filter(|_| target.is_named() && !target.pointer.is_empty());
         Some(definition.map_or_else(
-            || super::at(target).candidates.swap_remove(0),
+            || super::at(target, variants).candidates.swap_remove(0),
             str::to_owned,
         ))
     };

@@ -68,6 +68,7 @@ struct Normaliser {
     defined: HashMap<(Vec<usize>, u8), Id>,
     entities: HashMap<String, Id>,
     shapes: HashMap<usize, Shape>,
+    variants: names::Variants,
 }
 
 impl Normaliser {
@@ -89,7 +90,10 @@ impl Normaliser {
     fn shape(&mut self, all: &Conjunction<'_>, context: &str) -> Shape {
         match (constraints::covering_part(all, 0), all.places().next()) {
             (Some(place), _) => self.shape_at(&place),
-            (None, Some(first)) => self.build(all, &names::merged(first, context)),
+            (None, Some(first)) => {
+                let naming = names::merged(first, context, &mut self.variants);
+                self.build(all, &naming)
+            }
             (None, None) => Shape::Any,
         }
     }
@@ -108,7 +112,10 @@ impl Normaliser {
         };
         let shape = match alias {
             Some(part) => self.shape_at(&part),
-            None => self.build(&all, &names::at(place)),
+            None => {
+                let naming = names::at(place, &mut self.variants);
+                self.build(&all, &naming)
+            }
         };
         self.shapes.insert(place.id(), shape.clone());
         shape

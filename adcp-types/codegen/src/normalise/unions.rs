@@ -15,7 +15,7 @@ impl Normaliser {
         naming: &Naming,
     ) -> Shape {
         let name = &naming.candidates[0];
-        let arms: Vec<_> = (union.arms().into_iter().zip(names::variants(union)))
+        let arms: Vec<_> = (union.arms().into_iter().zip(self.variants.of(union)))
             .map(|(arm, variant)| (variant, arm.location(), all.with_arm(union, arm)))
             .filter(|(.., arm)| arm.types() & !NULL != 0)
             .collect();
@@ -79,7 +79,7 @@ impl Normaliser {
             .starts_with(&all.parts[0].place.location())
             && place.target().is_none();
         let naming = if own {
-            names::at(place)
+            names::at(place, &mut self.variants)
         } else {
             Naming {
                 rank: Rank::Merged,
