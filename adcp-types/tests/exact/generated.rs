@@ -233,3 +233,14 @@ fn rustdoc_gives_a_members_meaning_and_its_rules() {
     assert!(SOURCE.contains("\n/// - `format_ids` or `format_options` is required.\n"));
     assert!(!SOURCE.contains("` member.\n"));
 }
+
+#[test]
+fn a_status_converts_only_into_one_of_the_same_subject() {
+    let converts = |from: &str, to: &str| SOURCE.contains(&format!("status_into!({from}, {to},"));
+    assert!(converts("AccountStatus", "ListAccountsRequestStatus"));
+    assert!(!converts("OpportunityContextStatus", "GopType"));
+    assert!(!converts(
+        "RightsConstraintApprovalStatus",
+        "CatalogItemStatus"
+    ));
+}
