@@ -39,6 +39,8 @@ fn decode_into(payload: &mut dyn Decode, json: &Value) -> Result<(), Issue> {
 ///
 /// Gives `None` if there is no such type, or its cargo feature is off.
 #[doc(hidden)]
+// The runtime calls this only for earlier releases, and an inline function is compiled only if it is called.
+#[cfg_attr(not(any(feature = "adcp-3-0", feature = "adcp-3-1")), inline)]
 pub fn round_trip(task: &str, kind: Kind, json: &Value) -> Option<Result<Value, Issue>> {
     let mut payload = crate::generated::blank_payload(task, kind)?;
     Some(decode_into(&mut *payload, json).map(|()| payload.to_json()))

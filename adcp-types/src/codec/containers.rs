@@ -89,7 +89,7 @@ impl<T: Blank + Decode> Decode for Nullable<T> {
 
 impl<T> Blank for Vec<T> {
     fn blank() -> Self {
-        Self::new()
+        const { Self::new() }
     }
 }
 
@@ -109,17 +109,28 @@ impl<T: Encode> Encode for Vec<T> {
 
 impl<T: Blank + Decode> Decode for Vec<T> {
     fn decode(&mut self, json: Json<'_>) -> Decoded {
-        decode_items(json, &mut |item| self.push_mut(T::blank()).decode(item))
+        decode_items(self, json)
     }
 }
 
-fn decode_items(json: Json<'_>, decode: &mut dyn FnMut(Json<'_>) -> Decoded) -> Decoded {
+/// A closure in its place would be three functions for each type.
+trait Items {
+    fn add(&mut self) -> &mut dyn Decode;
+}
+
+impl<T: Blank + Decode> Items for Vec<T> {
+    fn add(&mut self) -> &mut dyn Decode {
+        self.push_mut(T::blank())
+    }
+}
+
+fn decode_items(items: &mut dyn Items, json: Json<'_>) -> Decoded {
     let Data::Array = json.data() else {
         return Err(wrong_type("an array"));
     };
-    let mut items = json.children().enumerate();
-    items.try_for_each(|(index, item)| {
-        decode(item).map_err(|issue| issue.inside(&index.to_string()))
+    json.children().enumerate().try_for_each(|(index, item)| {
+        let decoded = items.add().decode(item);
+        decoded.map_err(|issue| issue.inside(&index.to_string()))
     })
 }
 

@@ -1,4 +1,7 @@
 //! The impls that are the same for every generated type of a kind.
+//!
+//! Each is compiled hundreds of times. They avoid `?`, closures and the derive of `Eq`, which each
+//! cost the compiler another function or several.
 
 macro_rules! serde {
     ($name:ident) => {
@@ -124,13 +127,19 @@ macro_rules! union {
 /// For a type with `as_str`.
 macro_rules! text {
     ($name:ident) => {
-        serde!($name);
+        displayed!($name);
 
         impl Encode for $name {
             fn encode<'a>(&'a self, key: Key<'a>, out: &mut Document<'a>) {
                 out.push(key, Data::String(self.as_str()));
             }
         }
+    };
+}
+
+macro_rules! displayed {
+    ($name:ident) => {
+        serde!($name);
 
         impl std::fmt::Display for $name {
             #[inline]
@@ -143,8 +152,10 @@ macro_rules! text {
 
 macro_rules! closed_enum {
     ($name:ident { $($variant:ident = $text:literal),* }) => {
-        text!($name);
+        displayed!($name);
         schemars!($name, crate::json_schema::Source::Values(Self::NAMES));
+
+        impl Eq for $name {}
 
         impl $name {
             /// Every value that this release lists.
@@ -163,7 +174,10 @@ macro_rules! closed_enum {
 
             #[inline]
             fn from_str(text: &str) -> Result<Self, ParseError> {
-                position(Self::NAMES, text).map(|index| Self::ALL[index])
+                match position(Self::NAMES, text) {
+                    Ok(index) => Ok(Self::ALL[index]),
+                    Err(cause) => Err(cause),
+                }
             }
         }
 
@@ -173,9 +187,18 @@ macro_rules! closed_enum {
             }
         }
 
+        impl Encode for $name {
+            fn encode<'a>(&'a self, key: Key<'a>, out: &mut Document<'a>) {
+                encode_position(Self::NAMES, *self as usize, key, out);
+            }
+        }
+
         impl Decode for $name {
             fn decode(&mut self, json: Json<'_>) -> Decoded {
-                *self = Self::ALL[decode_position(Self::NAMES, json)?];
+                match decode_position(Self::NAMES, json) {
+                    Ok(index) => *self = Self::ALL[index],
+                    Err(issue) => return Err(issue),
+                }
                 Ok(())
             }
         }
@@ -201,6 +224,8 @@ macro_rules! any_text {
         text!($name);
         schemars!($name, crate::json_schema::Source::Text);
 
+        impl Eq for $name {}
+
         impl std::str::FromStr for $name {
             type Err = std::convert::Infallible;
 
@@ -218,7 +243,10 @@ macro_rules! any_text {
 
         impl Decode for $name {
             fn decode(&mut self, json: Json<'_>) -> Decoded {
-                *self = string(json)?.into();
+                match string(json) {
+                    Ok(text) => *self = text.into(),
+                    Err(issue) => return Err(issue),
+                }
                 Ok(())
             }
         }
@@ -263,8 +291,6 @@ macro_rules! open_enum {
                 self.as_str() == other.as_str()
             }
         }
-
-        impl Eq for $name {}
 
         impl std::hash::Hash for $name {
             fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use adcp_types_validate::{Document, Issue, Json, Key};
+use adcp_types_validate::{Data, Document, Issue, Json, Key};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -47,6 +47,16 @@ pub(crate) fn position(names: &[&str], text: &str) -> Result<usize, ParseError> 
         .ok_or_else(|| ParseError {
             expected: format!("one of {names:?}"),
         })
+}
+
+#[inline]
+pub(crate) fn encode_position<'a>(
+    names: &[&'a str],
+    index: usize,
+    key: Key<'a>,
+    out: &mut Document<'a>,
+) {
+    out.push(key, Data::String(names[index]));
 }
 
 pub(crate) fn decode_position(names: &[&str], json: Json<'_>) -> Result<usize, Issue> {

@@ -78,8 +78,7 @@ fn rename_completions(metrics: &mut Value) {
 
 /// A program that serves only the latest release never gets here, and need not link every codec.
 fn check_type(release: Release, task: &str, input: &Value) -> Result<(), AdcpError> {
-    let has_earlier_releases = cfg!(any(feature = "adcp-3-0", feature = "adcp-3-1"));
-    if has_earlier_releases
+    if cfg!(any(feature = "adcp-3-0", feature = "adcp-3-1"))
         && let Some(Err(issue)) = adcp_types::round_trip(task, Kind::Request, input)
     {
         let (field, latest) = (issue.field(), Release::LATEST);

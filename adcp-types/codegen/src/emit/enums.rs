@@ -24,7 +24,7 @@ pub(super) fn identifiers(values: &[String], open: bool, slots: &[Slot]) -> Vec<
 
 pub(super) fn identifier(name: &str) -> String {
     format!(
-        "#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]\npub struct {name}(String);\n\nidentifier!({name});\n"
+        "#[derive(Clone, PartialEq, PartialOrd, Ord, Hash)]\npub struct {name}(String);\n\nidentifier!({name});\n"
     )
 }
 
@@ -67,7 +67,7 @@ fn enumeration(name: &str, variants: &[(String, &str, String)], open: bool) -> S
     let (derives, implementation) = if open {
         ("Clone, Debug", "open_enum")
     } else {
-        ("Clone, Copy, Debug, PartialEq, Eq, Hash", "closed_enum")
+        ("Clone, Copy, Debug, PartialEq, Hash", "closed_enum")
     };
     let mut source = format!("#[derive({derives})]\n#[non_exhaustive]\npub enum {name} {{\n");
     for (identifier, _, documentation) in variants {

@@ -88,7 +88,7 @@ impl<'a> Emitter<'a> {
                     field.holding(&parameter.converted)
                 }
             };
-            values += &format!("            {identifier}: {value},\n");
+            values += &format!("        __new.{identifier} = {value};\n");
         }
         if let Some(lacks) = &record.lacks {
             let warning = format!("never valid alone: it also needs {lacks}");
@@ -97,9 +97,15 @@ impl<'a> Emitter<'a> {
                 doc("    ", &format!("The result is {warning}."))
             );
         }
+        // `..Self::blank()` would have the compiler move and check every field.
+        let body = if values.is_empty() {
+            "Blank::blank()".to_owned()
+        } else {
+            format!("let mut __new: Self = Blank::blank();\n{values}        __new")
+        };
         format!(
             "    /// Takes the required members.{notes}\n    #[inline]\n    pub fn new({}) -> Self {{\n        \
-             Self {{\n{values}            ..Blank::blank()\n        }}\n    }}\n",
+             {body}\n    }}\n",
             parameters.join(", ")
         )
     }
@@ -196,16 +202,16 @@ fn codec(name: &str, record: &Record, fields: &[Field<'_>], rest: &Rest<'_>) -> 
         });
         format!("{borrow}[{members}], {}", rest.join(", "))
     };
-    let blanks = fields
-        .iter()
-        .map(|field| format!("{}: {}", field.identifier, field.blank()));
-    let blanks = blanks.chain(
-        rest_fields
-            .into_iter()
-            .flatten()
-            .chain(rest.written.then_some("__written"))
-            .map(|field| format!("{field}: Default::default()")),
-    );
+    // Calls come first, as each needs code that drops the fields before it if it panics.
+    let (called, absent): (Vec<_>, Vec<_>) =
+        (fields.iter()).partition(|field| field.wrapper == Wrapper::Bare);
+    let blank = |field: &Field<'_>| format!("{}: {}", field.identifier, field.blank());
+    let maps = (rest_fields.into_iter().flatten())
+        .chain(rest.written.then_some("__written"))
+        .map(|field| format!("{field}: Blank::blank()"));
+    let blanks = (called.into_iter().map(blank))
+        .chain(maps)
+        .chain(absent.into_iter().map(blank));
     let written = if rest.written {
         "Some(&self.__written)"
     } else {

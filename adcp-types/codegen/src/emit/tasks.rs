@@ -78,6 +78,7 @@ pub mod tasks {{
 pub mod prelude {{
 {prelude}}}
 {impls}
+#[cfg_attr(not(any(feature = \"adcp-3-0\", feature = \"adcp-3-1\")), inline)]
 pub(crate) fn blank_payload(task: &str, kind: Kind) -> Option<Box<dyn Codec>> {{
     Some(match (task, kind) {{
 {trips}        _ => return None,
