@@ -25,7 +25,7 @@ impl Lease {
     ) -> Self {
         let (lease, is_unresolved) = oneshot::channel();
         let (store, thread, length) = (store.clone(), thread.clone(), ledger.claim_lease);
-        ledger.background.work.spawn(async move {
+        ledger.background.spawn(async move {
             let renew = async {
                 sleep(length - STORAGE_TIME).await;
                 loop {

@@ -37,7 +37,7 @@ impl Repairs {
             return;
         };
         let (store, stop) = (store.clone(), self.background.stop.clone());
-        self.background.work.spawn(async move {
+        self.background.spawn(async move {
             let _place = place;
             for failures in 1.. {
                 let pause = sleep(BACKOFF.pause(failures, rand::random()));

@@ -79,7 +79,7 @@ impl Chore {
             return;
         }
         let (chore, stop) = (Arc::clone(self), stage.stop.clone());
-        stage.work.spawn(async move {
+        stage.spawn(async move {
             let work = AssertUnwindSafe((chore.run)(database.clone())).catch_unwind();
             let tenant = database.tenant();
             match stop.run_until_cancelled(work).await {

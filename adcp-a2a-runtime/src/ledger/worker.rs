@@ -82,7 +82,7 @@ impl JobWorker {
                     slots: slots.clone(),
                     ledger,
                 };
-                stage.work.spawn(async move {
+                stage.spawn(async move {
                     queue.work_off().await;
                     drop(lane);
                 });
@@ -136,7 +136,7 @@ impl Queue {
             };
             memory.shrink_to(cost_of(&job));
             let work = attempt(Arc::clone(ledger), store.clone(), self.kind.clone(), job);
-            ledger.background.work.spawn(async move {
+            ledger.background.spawn(async move {
                 work.await;
                 drop((slot, memory));
             });

@@ -29,7 +29,7 @@ impl<T: Clone + Send + 'static> Roster<T> {
         lock(&self.0).insert(tenant.to_owned(), (state, stage.clone()));
         let (tenants, tenant) = (Arc::clone(&self.0), tenant.to_owned());
         let stop = stage.stop.clone();
-        stage.work.spawn(async move {
+        stage.spawn(async move {
             stop.cancelled().await;
             let mut tenants = lock(&tenants);
             // The tenant may have been added anew.

@@ -1,5 +1,6 @@
 //! Work that is stopped together.
 
+use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -17,6 +18,11 @@ impl Stage {
             stop: self.stop.child_token(),
             work: TaskTracker::new(),
         }
+    }
+
+    /// Starts `work`. The box saves compiling tokio's task machinery again for each type of future.
+    pub(crate) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.work.spawn(work.boxed());
     }
 
     /// Asks the work to stop, and waits until it has.

@@ -72,7 +72,7 @@ impl Courier {
             {
                 let store = self.store.for_owner(&backlog.owner);
                 let queue = Queue::new(sender, store, self.slots.clone());
-                stage.work.spawn(queue.work_off(lane, stage.stop.clone()));
+                stage.spawn(queue.work_off(lane, stage.stop.clone()));
             }
         }
         Ok(())

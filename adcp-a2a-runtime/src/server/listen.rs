@@ -117,7 +117,7 @@ async fn accept(listener: TcpListener, running: &Running) {
                     link,
                     running.budget.share_of_the_unidentified(),
                 );
-                running.calls.work.spawn(serving.map(|()| drop(seat)));
+                running.calls.spawn(serving.map(|()| drop(seat)));
             }
             Err(error) => {
                 if let Ok(permit) = Arc::clone(&refusals).try_acquire_owned() {

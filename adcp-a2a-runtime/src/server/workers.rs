@@ -19,7 +19,7 @@ pub(super) struct Workers {
 
 impl Workers {
     pub(super) fn start(store: Store, job_concurrency: usize, background: &Stage) -> Self {
-        let Stage { stop, work } = background;
+        let stop = &background.stop;
         let workers = Self {
             upkeep: Upkeep::new(store.clone()),
             #[cfg(feature = "webhooks")]
@@ -27,11 +27,11 @@ impl Workers {
             routines: Routines::new(store.clone()),
             jobs: JobWorker::new(store, job_concurrency),
         };
-        work.spawn(workers.upkeep.clone().run(stop.clone()));
-        work.spawn(workers.routines.clone().run(stop.clone()));
-        work.spawn(workers.jobs.clone().run(stop.clone()));
+        background.spawn(workers.upkeep.clone().run(stop.clone()));
+        background.spawn(workers.routines.clone().run(stop.clone()));
+        background.spawn(workers.jobs.clone().run(stop.clone()));
         #[cfg(feature = "webhooks")]
-        work.spawn(workers.courier.clone().run(stop.clone()));
+        background.spawn(workers.courier.clone().run(stop.clone()));
         workers
     }
 

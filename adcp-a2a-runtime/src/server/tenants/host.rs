@@ -250,7 +250,7 @@ impl Shared {
             };
             self.workers.get_or_init(start).serve(&ledger);
             // The host waits for this task, and so for the tenant, before it stops its workers.
-            self.seat.calls.work.spawn(lease.keep(running));
+            self.seat.calls.spawn(lease.keep(running));
             Ok(())
         })
     }
