@@ -43,7 +43,6 @@ const PROVIDER: &[Usage] = &[
 ];
 
 /// The head of a struct, an enum or a type alias. The rest stays unparsed.
-#[derive(Debug)]
 pub struct StateType {
     /// Its attributes and doc comments.
     pub attributes: Vec<Attribute>,
@@ -72,7 +71,6 @@ impl Parse for StateType {
 }
 
 /// An entry of a list, which may be under `#[cfg]`.
-#[derive(Debug)]
 pub struct Conditional<T> {
     /// The predicate of each `#[cfg]`.
     pub conditions: Vec<TokenStream>,
@@ -113,7 +111,6 @@ impl Parse for Conditional<LitStr> {
 }
 
 /// A type with `#[adcp_agent]`.
-#[derive(Debug)]
 pub struct Agent {
     /// The type's name.
     pub ident: Ident,

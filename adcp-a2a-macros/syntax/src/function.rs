@@ -9,7 +9,7 @@ use syn::{Attribute, FnArg, ReturnType, Safety, Signature, Type, TypeImplTrait, 
 use crate::{Report, Task, source_text};
 
 /// A function whose body stays unparsed, so that a half-typed line doesn't stop the expansion.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Function {
     /// Its attributes and doc comments.
     pub attributes: Vec<Attribute>,
@@ -52,7 +52,6 @@ impl ToTokens for Function {
 }
 
 /// The types in a signature that has a skill's form. The compiler checks what they are.
-#[derive(Debug)]
 pub struct Shape {
     /// The type of `cx`, if the function takes it.
     pub context: Option<Type>,

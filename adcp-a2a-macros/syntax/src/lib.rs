@@ -6,6 +6,11 @@
 //!
 //! Internal to adcp-a2a: depend on `adcp-a2a-runtime` and `adcp-a2a-build` instead.
 
+#![allow(
+    missing_debug_implementations,
+    reason = "syn's `extra-traits` would slow every first build"
+)]
+
 mod agent;
 mod arguments;
 mod description;
@@ -23,7 +28,6 @@ pub use suggest::nearest;
 pub use task::Task;
 
 /// What was read of an attribute, right or wrong.
-#[derive(Debug)]
 pub struct Parsed<T> {
     /// The model, unless a mistake left too little of it.
     pub model: Option<T>,

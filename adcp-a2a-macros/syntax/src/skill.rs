@@ -23,7 +23,6 @@ const ARGUMENTS: &[Usage] = &[
 ];
 
 /// A function with `#[adcp_skill]`.
-#[derive(Debug)]
 pub struct Skill {
     /// The function's name.
     pub function: Ident,

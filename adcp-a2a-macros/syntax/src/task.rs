@@ -13,7 +13,6 @@ const POLLING_ALIAS: &str = "tasks_get";
 const LONGEST_CUSTOM_NAME: usize = 64;
 
 /// The task of a skill.
-#[derive(Debug)]
 pub enum Task {
     /// One of AdCP's.
     Adcp(&'static TaskInfo),
