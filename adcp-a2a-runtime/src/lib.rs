@@ -63,6 +63,11 @@ pub mod media_buy;
 pub mod prelude;
 pub mod telemetry;
 
+/// Values that are checked and written once, and then served many times.
+pub mod checked {
+    pub use crate::skill::assembled::{Assembled, Checked};
+}
+
 /// A typed client for AdCP agents. Start at [`Client`](client::Client).
 #[cfg(feature = "client")]
 pub mod client {

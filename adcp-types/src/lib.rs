@@ -83,7 +83,7 @@ pub mod v3_2 {
 /// ```
 pub mod validation {
     #[doc(hidden)]
-    pub use adcp_types_validate::{Document, SchemaError};
+    pub use adcp_types_validate::{Document, Insert, SchemaError, Written, place_of};
     pub use adcp_types_validate::{Issue, Issues, Kind, Schema};
 
     pub use crate::validate::Validate;

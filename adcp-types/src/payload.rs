@@ -1,6 +1,6 @@
 use std::fmt::Debug;
 
-use adcp_types_validate::{Document, Issue, Key, Kind};
+use adcp_types_validate::{Document, Insert, Issue, Key, Kind};
 use serde_json::Value;
 
 use crate::codec::{Blank, Decode, Encode};
@@ -21,6 +21,16 @@ pub trait Payload: Encode + Debug + Send + Sync + 'static {
     #[doc(hidden)]
     fn to_document(&self) -> Document<'_> {
         let mut document = Document::new();
+        self.encode(Key::NONE, &mut document);
+        document
+    }
+}
+
+impl dyn Payload {
+    /// The document of a value, with `inserts` in place of their fields.
+    #[doc(hidden)]
+    pub fn to_document_with<'a>(&'a self, inserts: Vec<Insert<'a>>) -> Document<'a> {
+        let mut document = Document::with_inserts(inserts);
         self.encode(Key::NONE, &mut document);
         document
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::types::{
     GetProductsRequest, GetProductsRequestBuyingMode, GetProductsResponse,
     GetProductsResponseCacheScope, ListProductsRequest, ListProductsResponse,
@@ -34,6 +35,9 @@ impl Catalog {
     /// For a brief or a refinement, `rank` gets the offers that pass the filters. It puts the best
     /// first, and may remove any.
     ///
+    /// Products that are shown whole go out as they were checked and written when the catalog was
+    /// made. To add to the answer, call [`Assembled::into_plain`].
+    ///
     /// # Errors
     ///
     /// The filters contradict the targeting, or can't be applied; or the cursor is unknown.
@@ -42,7 +46,7 @@ impl Catalog {
         request: &GetProductsRequest,
         release: Release,
         rank: impl FnOnce(&Brief, &mut Vec<&Offer>),
-    ) -> Result<GetProductsResponse, AdcpError> {
+    ) -> Result<Assembled<GetProductsResponse>, AdcpError> {
         let stock = self.stock();
         let criteria = criteria_of(request);
         legacy::check_agreement(&criteria)?;
@@ -67,7 +71,7 @@ impl Catalog {
                 &request.if_pricing_version,
                 fields.as_ref(),
             ) {
-                return Ok(response.with_unchanged(true));
+                return Ok(response.with_unchanged(true).into());
             }
         }
 
@@ -95,6 +99,19 @@ impl Catalog {
             paging::size(pagination),
             release,
         );
+        let mut pagination = paging::response(next)?;
+        if release == Release::LATEST || offers.len() <= MOST_COUNTED {
+            pagination.total_count =
+                Some(offers.iter().filter(|it| it.can_be_shown(release)).count() as u64);
+        }
+        response = response.with_pagination(pagination);
+
+        let is_whole = |offer: &Offer| fields.is_none() && admits_all_prices(&filter, offer);
+        let whole =
+            |offer: &&Offer| is_whole(offer).then(|| offer.shown(release, &stock.decoded))?;
+        if let Some(products) = shown.iter().map(whole).collect::<Option<Vec<_>>>() {
+            return Ok(Assembled::new(response).with_items(|it| &it.products, products));
+        }
         let (mut products, mut advisories) = (Vec::new(), Vec::new());
         for offer in shown {
             let mut product = priced(offer, &stock, &filter)?;
@@ -108,12 +125,7 @@ impl Catalog {
             });
         }
         response.errors = (!advisories.is_empty()).then_some(advisories);
-        let mut pagination = paging::response(next)?;
-        if release == Release::LATEST || offers.len() <= MOST_COUNTED {
-            pagination.total_count =
-                Some(offers.iter().filter(|it| it.can_be_shown(release)).count() as u64);
-        }
-        Ok(response.with_products(products).with_pagination(pagination))
+        Ok(response.with_products(products).into())
     }
 
     /// The best `count` products for a `request_proposals`, with the prices that its criteria admit.
@@ -152,7 +164,7 @@ impl Catalog {
     pub fn list_products(
         &self,
         request: &ListProductsRequest,
-    ) -> Result<ListProductsResponse, AdcpError> {
+    ) -> Result<Assembled<ListProductsResponse>, AdcpError> {
         let stock = self.stock();
         let criteria = json::of(request.criteria.as_deref());
         refuse_unsupported("criteria.", &[("catalog", !criteria["catalog"].is_null())])?;
@@ -173,7 +185,9 @@ impl Catalog {
             &request.if_pricing_version,
             fields.as_ref(),
         ) {
-            return Ok(response.with_outcome(ListProductsResponseOutcome::Unchanged));
+            return Ok(response
+                .with_outcome(ListProductsResponseOutcome::Unchanged)
+                .into());
         }
 
         let offers = filter.select(stock.iter(), &self.features);
@@ -183,9 +197,18 @@ impl Catalog {
             .map(|it| paging::decode(it, "cursor"));
         let size = request.max_results.unwrap_or(DEFAULT_LISTING) as usize;
         let (shown, next) = page(&offers, position.transpose()?, size, Release::LATEST);
+        response.next_cursor = next.map(paging::encode).transpose()?;
+        response = response.with_outcome(ListProductsResponseOutcome::Listed);
+
+        if fields.is_none() && shown.iter().all(|it| admits_all_prices(&filter, it)) {
+            let listings = shown.iter().map(|offer| offer.listing(&stock.decoded));
+            let listings = listings.collect::<Result<Vec<_>, _>>()?;
+            return Ok(Assembled::new(response).with_items(|it| &it.products, listings));
+        }
         let mut listings = Vec::new();
         for offer in shown {
-            let mut listing = offer.listing(&stock.decoded)?;
+            let listing = offer.listing(&stock.decoded)?.to_plain();
+            let mut listing = listing.map_err(AdcpError::internal)?;
             if let Some(options) = &mut listing.pricing_options {
                 let mut prices = offer.prices.iter();
                 options.retain(|_| prices.next().is_some_and(|it| filter.admits_price(it)));
@@ -195,11 +218,12 @@ impl Catalog {
                 None => listing,
             });
         }
-        response.next_cursor = next.map(paging::encode).transpose()?;
-        Ok(response
-            .with_outcome(ListProductsResponseOutcome::Listed)
-            .with_products(listings))
+        Ok(response.with_products(listings).into())
     }
+}
+
+fn admits_all_prices(filter: &Filter, offer: &Offer) -> bool {
+    offer.prices.iter().all(|it| filter.admits_price(it))
 }
 
 fn priced(offer: &Offer, stock: &Stock, filter: &Filter) -> Result<Product, AdcpError> {

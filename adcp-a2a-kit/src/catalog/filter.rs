@@ -84,7 +84,8 @@ impl Filter {
         let (now, mut verdicts) = (Utc::now(), HashMap::new());
         let mut has_terms = |offer: &Offer| {
             *verdicts.entry(offer.terms).or_insert_with(|| {
-                serde_json::from_str(&offer.json).is_ok_and(|product| self.terms.admit(&product))
+                serde_json::from_str(offer.checked.as_str())
+                    .is_ok_and(|product| self.terms.admit(&product))
             })
         };
         let is_wanted = |offer: &&Offer| {

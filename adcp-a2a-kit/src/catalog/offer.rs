@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use adcp_a2a_runtime::checked::Checked;
+use adcp_a2a_runtime::types::validation::Issues;
 use adcp_a2a_runtime::types::{CanonicalProduct, DeliveryType, Payload, Product};
 use adcp_a2a_runtime::{AdcpError, Release, media_buy};
 use chrono::{DateTime, Utc};
@@ -18,11 +20,14 @@ const DECODED_BYTES: usize = 4 << 20;
 const SHORTEST_WORD: usize = 3;
 const FILLER_WORDS: [&str; 6] = ["and", "for", "the", "with", "that", "our"];
 
+/// It holds `None` if the projection comes with an advisory.
+type Projection = OnceLock<Option<Checked<Product>>>;
+
 /// A product on sale, as a ranking sees it.
 #[derive(Debug)]
 pub struct Offer {
     pub(super) id: Arc<str>,
-    pub(super) json: Box<str>,
+    pub(super) checked: Checked<Product>,
     pub(super) weight: usize,
     pub(super) facts: Box<[Fact]>,
     pub(super) prices: Box<[Price]>,
@@ -34,13 +39,15 @@ pub struct Offer {
     delivery_type: DeliveryType,
     words: Box<[u32]>,
     product: OnceLock<Arc<Product>>,
-    listing: OnceLock<Box<CanonicalProduct>>,
+    listing: OnceLock<Checked<CanonicalProduct>>,
+    /// For each of `Release::ALL`, the product with its formats in that release's shape.
+    projections: OnceLock<Box<[Projection]>>,
     releases: OnceLock<Box<[Release]>>,
 }
 
 impl Offer {
-    pub(super) fn new(mut product: Product) -> Result<Self, serde_json::Error> {
-        let json = serde_json::to_string(&product)?;
+    pub(super) fn new(mut product: Product) -> Result<Self, Issues> {
+        let checked = Checked::new(&product)?;
         let has_options = product.format_options.is_some();
         let advisories = formats::project(&mut product, Release::LATEST, "");
         let channels: Vec<_> = product
@@ -52,8 +59,8 @@ impl Offer {
         let value = product.to_json();
         Ok(Self {
             id: product.product_id.as_str().into(),
-            weight: paging::weight(&json),
-            json: json.as_str().into(),
+            weight: paging::weight(checked.as_str()),
+            checked,
             facts: facts::of(&value),
             prices: items(&value["pricing_options"]).map(Price::of).collect(),
             terms: terms::key(&value),
@@ -68,6 +75,7 @@ impl Offer {
             )),
             product: OnceLock::new(),
             listing: OnceLock::new(),
+            projections: OnceLock::new(),
             releases: OnceLock::new(),
         })
     }
@@ -95,7 +103,7 @@ impl Offer {
     /// It is worked out on first use, as most sellers never hear from an earlier release.
     pub(super) fn can_be_shown(&self, release: Release) -> bool {
         let releases = || {
-            let product = serde_json::from_str(&self.json).ok();
+            let product = self.checked.to_plain().ok();
             let can_express = |release: &Release| {
                 product
                     .as_ref()
@@ -111,7 +119,7 @@ impl Offer {
         if let Some(product) = self.product.get() {
             return Ok(Arc::clone(product));
         }
-        let product = Arc::new(serde_json::from_str(&self.json).map_err(AdcpError::internal)?);
+        let product = Arc::new(self.checked.to_plain().map_err(AdcpError::internal)?);
         if decoded.load(Ordering::Relaxed) < DECODED_BYTES
             && self.product.set(Arc::clone(&product)).is_ok()
         {
@@ -120,16 +128,48 @@ impl Offer {
         Ok(product)
     }
 
+    /// The whole product as `get_products` shows it in `release`, if that is the same on every
+    /// call and there is room to keep it.
+    pub(super) fn shown(
+        &self,
+        release: Release,
+        decoded: &AtomicUsize,
+    ) -> Option<Checked<Product>> {
+        if release == Release::LATEST && self.has_settled_formats {
+            return Some(self.checked.clone());
+        }
+        if self.product.get().is_none() && decoded.load(Ordering::Relaxed) < DECODED_BYTES {
+            self.product(decoded).ok()?;
+        }
+        let product = self.product.get()?;
+        let project = || {
+            let mut product = Product::clone(product);
+            let advisories = formats::project(&mut product, release, "");
+            Checked::new(&product)
+                .ok()
+                .filter(|_| advisories.is_empty())
+        };
+        let all = || Release::ALL.iter().map(|_| OnceLock::new()).collect();
+        let number = Release::ALL.iter().position(|it| *it == release)?;
+        self.projections.get_or_init(all)[number]
+            .get_or_init(project)
+            .clone()
+    }
+
     /// The product as `list_products` shows it.
-    pub(super) fn listing(&self, decoded: &AtomicUsize) -> Result<CanonicalProduct, AdcpError> {
+    pub(super) fn listing(
+        &self,
+        decoded: &AtomicUsize,
+    ) -> Result<Checked<CanonicalProduct>, AdcpError> {
         if let Some(listing) = self.listing.get() {
-            return Ok((**listing).clone());
+            return Ok(listing.clone());
         }
         let mut product = Arc::unwrap_or_clone(self.product(decoded)?);
         formats::project(&mut product, Release::LATEST, "");
-        let listing = media_buy::canonical_product(&product)?;
+        let listing =
+            Checked::new(&media_buy::canonical_product(&product)?).map_err(AdcpError::internal)?;
         if self.product.get().is_some() {
-            self.listing.get_or_init(|| Box::new(listing.clone()));
+            self.listing.get_or_init(|| listing.clone());
         }
         Ok(listing)
     }

@@ -54,7 +54,7 @@ impl Stock {
             let mut hash = Sha256::new();
             for (number, offer) in self.offers.iter().enumerate() {
                 hash.update(if number == 0 { "[" } else { "," });
-                hash.update(&*offer.json);
+                hash.update(offer.checked.as_str());
             }
             hash.update("]");
             hash.finalize()[..12]

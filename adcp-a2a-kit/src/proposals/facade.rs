@@ -30,6 +30,11 @@ pub struct Refinements {
 }
 
 impl Refinements {
+    /// Whether the request had no entry about a proposal, so that there is nothing to add.
+    pub fn is_empty(&self) -> bool {
+        self.applied.is_empty()
+    }
+
     /// Adds the proposals, and their entries of `refinement_applied`, to the catalog's answer.
     ///
     /// # Errors

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::call::SkillCall;
-use super::releases::{downgrade, takes_task_status, unrepresentable};
+use super::releases::{downgrade, downgrade_parts, takes_task_status, unrepresentable};
 use crate::model::{Body, Echo, Outcome, OutcomeKind, Outline, Poll};
 
 /// Makes the response to a call from what its handler returned.
@@ -131,6 +131,11 @@ pub(crate) fn failure_of(
 fn write(call: &SkillCall, kind: Kind, mut body: Body) -> Result<Bytes, AdcpError> {
     let schema = schema_of(call, kind)?;
     if call.release != Release::LATEST {
+        if let Body::Assembled(assembly) = &body
+            && let Some(answer) = downgrade_parts(call, assembly)
+        {
+            return finish(call, kind, schema, answer.to_document());
+        }
         body = Body::Json(downgrade(call, kind, body.into_value())?);
     }
     finish(call, kind, schema, body.to_document())

@@ -1,5 +1,6 @@
 //! The words that every layer shares: who calls, what they ask, and what comes of it.
 
+mod assembly;
 mod caller;
 mod context_text;
 mod guard;
@@ -20,6 +21,7 @@ mod task_rules;
 mod tenant;
 pub(crate) mod trace;
 
+pub(crate) use assembly::{Assembly, Filling, Part, assemble};
 pub use caller::{Caller, ResolvedAccount};
 pub(crate) use context_text::{Echo, Outline, Word};
 pub(crate) use guard::{guarded, log_cause};

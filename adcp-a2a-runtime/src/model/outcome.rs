@@ -7,6 +7,7 @@ use adcp_types::{AdcpError, Payload, TaskStatus};
 use bytes::Bytes;
 use serde_json::Value;
 
+use super::assembly::Assembly;
 use super::memory::Hold;
 
 /// A response before its envelope.
@@ -14,6 +15,7 @@ use super::memory::Hold;
 #[derive(Debug)]
 pub enum Body {
     Typed(Box<dyn Payload>),
+    Assembled(Assembly),
     Json(Value),
 }
 
@@ -21,6 +23,7 @@ impl Body {
     pub(crate) fn to_document(&self) -> Document<'_> {
         match self {
             Self::Typed(payload) => payload.to_document(),
+            Self::Assembled(assembly) => assembly.to_document(),
             Self::Json(value) => Document::from_value(value),
         }
     }
@@ -28,6 +31,7 @@ impl Body {
     pub(crate) fn into_value(self) -> Value {
         match self {
             Self::Typed(payload) => payload.to_json(),
+            Self::Assembled(assembly) => assembly.to_document().to_value(),
             Self::Json(value) => value,
         }
     }

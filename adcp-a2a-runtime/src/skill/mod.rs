@@ -1,6 +1,7 @@
 //! What `#[adcp_skill]` and `#[adcp_agent]` build on.
 
 mod agent;
+pub(crate) mod assembled;
 mod custom;
 mod ext;
 mod handler;

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use adcp_types::tasks::FinalArm;
 use adcp_types::{CanAskForInput, CanSubmit, Payload, Task};
 
+use super::assembled::Assembled;
 use crate::engine::Submitted;
 
 /// Pauses a call of the task `T` until the buyer sends a new request.
@@ -73,6 +74,12 @@ pub enum Reply<T: Task> {
         /// What is needed.
         question: InputRequired<T>,
     },
+    /// The work is done, and its response holds values that were checked beforehand.
+    #[non_exhaustive]
+    Assembled {
+        /// The task's response.
+        response: Assembled<T::Response>,
+    },
 }
 
 impl<T: Task> Reply<T> {
@@ -80,6 +87,7 @@ impl<T: Task> Reply<T> {
     pub fn into_response(self) -> Option<T::Response> {
         match self {
             Self::Completed { response } => Some(response),
+            Self::Assembled { response } => response.into_plain().ok(),
             Self::Submitted { .. } | Self::InputRequired { .. } => None,
         }
     }
@@ -120,6 +128,15 @@ impl<R: Payload> Arm for R {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<R> Arm for Assembled<R> {
+    type Sorted = Self;
+
+    fn sorted(self) -> Self {
+        self
+    }
+}
+
 impl<T> Arm for Submitted<T> {
     type Sorted = Self;
 
@@ -151,6 +168,12 @@ impl<T: Task<Response = Response>, Response, R: ResponseOrArm<Response>> ArmOf<T
     }
 }
 
+impl<T: Task<Response = Response>, Response> ArmOf<T, Response> for Assembled<Response> {
+    fn into_reply(self) -> Reply<T> {
+        Reply::Assembled { response: self }
+    }
+}
+
 impl<T: Task + MaySubmit<Response>, Response> ArmOf<T, Response> for Submitted<T> {
     fn into_reply(self) -> Reply<T> {
         Reply::Submitted { submitted: self }
@@ -168,6 +191,7 @@ impl<T: Task> fmt::Debug for Reply<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Completed { response } => response.fmt(f),
+            Self::Assembled { response } => response.fmt(f),
             Self::Submitted { submitted } => submitted.fmt(f),
             Self::InputRequired { question } => question.fmt(f),
         }

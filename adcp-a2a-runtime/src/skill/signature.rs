@@ -9,6 +9,7 @@ use std::fmt;
 use adcp_types::{AdcpError, CanAskForInput, Payload, Task};
 use serde_json::Value;
 
+use super::assembled::Assembled;
 use super::reply::{InputRequired, MaySubmit, Reply};
 use crate::engine::{Call, Submitted};
 use crate::ledger::Answer;
@@ -158,6 +159,15 @@ impl<T, Response: Payload> AnswerOf<T, Response> for Response {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T, Response: Payload> AnswerOf<T, Response> for Assembled<Response> {
+    const MAY_DEFER: bool = false;
+
+    fn into_answer(self) -> Answer {
+        Answer::Done(self.into_body())
+    }
+}
+
 impl<T: MaySubmit<Response>, Response> AnswerOf<T, Response> for Submitted<T> {
     fn into_answer(self) -> Answer {
         Answer::Submitted(self.into_submission())
@@ -177,6 +187,7 @@ impl<T: Task, Response> AnswerOf<T, Response> for Reply<T> {
     fn into_answer(self) -> Answer {
         match self {
             Self::Completed { response } => Answer::Done(Body::Typed(Box::new(response))),
+            Self::Assembled { response } => Answer::Done(response.into_body()),
             Self::Submitted { submitted } => Answer::Submitted(submitted.into_submission()),
             Self::InputRequired { question } => {
                 Answer::InputRequired(Body::Typed(question.into_question()))

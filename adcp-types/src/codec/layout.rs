@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use adcp_types_validate::{Data, Document, Issue, Json, Key, Pattern};
+use adcp_types_validate::{Data, Document, Issue, Json, Key, Pattern, place_of};
 
 use super::containers::{Entries, encode_or_null};
 use super::prelude::Map;
@@ -78,9 +78,13 @@ impl Layout {
             }
         }
         for ((field, key), (_, presence)) in fields.iter().zip(member_keys).zip(self.members) {
+            let mark = out.mark();
             match presence {
                 Presence::Required => encode_or_null(*field, *key, out),
                 _ => field.encode(*key, out),
+            }
+            if out.has_inserts() {
+                out.insert(place_of(*field), *key, mark);
             }
         }
         let extra = extra

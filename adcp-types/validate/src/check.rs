@@ -1,7 +1,7 @@
 //! Whether a value is valid. This is the hot path: it neither allocates nor explains.
 
-use crate::node::{Bound, Check, Node};
-use crate::{Data, Json, Number};
+use crate::node::{Bound, Check, Node, Rule};
+use crate::{Data, Json, Number, Written};
 
 impl Node {
     #[inline]
@@ -12,6 +12,7 @@ impl Node {
     fn rules_accept(&self, json: Json<'_>) -> bool {
         let missing = match json.data() {
             Data::Object { keys } => !keys,
+            Data::Written(written) => return self.accepts_written(written, json),
             _ => 0,
         };
         for rule in &self.rules {
@@ -20,6 +21,20 @@ impl Node {
             }
         }
         true
+    }
+
+    /// A reference is followed first, so that all places that refer to a schema share its verdict.
+    #[cold]
+    fn accepts_written(&self, written: &Written, json: Json<'_>) -> bool {
+        match &self.rules[..] {
+            [
+                Rule {
+                    check: Check::Ref(reference),
+                    ..
+                },
+            ] => reference.target().accepts(json),
+            _ => written.passes(self),
+        }
     }
 }
 

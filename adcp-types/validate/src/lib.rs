@@ -21,7 +21,7 @@ mod verdict;
 
 pub use choice::Choice;
 pub use compile::SchemaError;
-pub use document::{Data, Document, Json, Key, Number};
+pub use document::{Data, Document, Insert, Json, Key, Number, Written, place_of};
 pub use format::{parse_date, parse_date_time};
 pub use issue::{Issue, Issues};
 pub use pattern::Pattern;

@@ -10,6 +10,9 @@ use crate::union::Union;
 use crate::{Data, Json, Key, Number, Pattern};
 
 pub(crate) struct Node {
+    /// By this a [`Written`](crate::Written) remembers the node's verdict. An address wouldn't do,
+    /// as it may be used again.
+    pub(crate) id: u64,
     pub(crate) types: Types,
     pub(crate) rules: Vec<Rule>,
 }
@@ -211,7 +214,12 @@ impl Types {
 
     #[inline]
     pub(crate) fn admits(self, json: Json<'_>) -> bool {
-        let bit = match json.data() {
+        self.0 & Self::of(json).0 != 0
+    }
+
+    #[inline]
+    pub(crate) fn of(json: Json<'_>) -> Self {
+        Self(match json.data() {
             Data::Null => 1,
             Data::Bool(_) => 2,
             Data::Number(number) if number.to_integer().is_some() => 4,
@@ -220,17 +228,20 @@ impl Types {
             Data::Array => 32,
             Data::Object { .. } => 64,
             Data::Unknown { .. } => Self::ALL.0,
-        };
-        self.0 & bit != 0
+            Data::Written(written) => written.kind.0,
+        })
     }
 }
 
 impl Node {
+    pub(crate) const NO_ID: u64 = 0;
     pub(crate) const ANY: Self = Self {
+        id: Self::NO_ID,
         types: Types::ALL,
         rules: Vec::new(),
     };
     pub(crate) const NOTHING: Self = Self {
+        id: Self::NO_ID,
         types: Types::NONE,
         rules: Vec::new(),
     };

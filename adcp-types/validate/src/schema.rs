@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::compile::Source;
 use crate::node::Node;
 use crate::verdict::Verdict;
-use crate::{Document, Issues, Json, Key, SchemaError, explain, inspect};
+use crate::{Document, Issue, Issues, Json, Key, SchemaError, Written, explain, inspect};
 
 /// Which of a task's payloads is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,11 +77,28 @@ impl Schema {
             .flatten()
         {
             Err(issue.into())
+        } else if document.has_inserts() {
+            let message = "was given a checked value for a field that is not one of its own";
+            Err(Issue::new("properties", message).into())
         } else if self.0.accepts(json) {
             Ok(())
+        } else if document.has_written {
+            let plain = document.to_value();
+            Err(explain::issues(
+                &self.0,
+                Document::from_value(&plain).root(),
+            ))
         } else {
             Err(explain::issues(&self.0, json))
         }
+    }
+
+    /// Like [`Self::check`], and `written`, which was made from `document`, remembers that it passed.
+    #[doc(hidden)]
+    pub fn vouch_for(&self, written: &Written, document: &Document<'_>) -> Result<(), Issues> {
+        self.check(document)?;
+        written.remember(&self.0, true);
+        Ok(())
     }
 
     /// The issues that a literal has whatever its [unknown](crate::Data::Unknown) parts hold.

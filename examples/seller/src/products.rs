@@ -1,5 +1,6 @@
 //! Finding inventory. The kit's catalog answers.
 
+use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::GetProductsWorking;
 
@@ -11,7 +12,7 @@ use crate::{Seller, accounts, inventory, proposals};
 pub(crate) async fn get_products(
     cx: Context<Seller>,
     mut request: GetProductsRequest,
-) -> Result<GetProductsResponse, AdcpError> {
+) -> Result<Assembled<GetProductsResponse>, AdcpError> {
     if cx.account().is_some() {
         accounts::managing(&cx)?;
     }
@@ -24,14 +25,18 @@ pub(crate) async fn get_products(
     let (catalog, desk) = (cx.catalog_for(cx.caller()), desk(&cx));
     let refinements = desk.take_refinements(&mut request).await?;
     let preferred = request.preferred_delivery_types.iter().flatten().next();
-    let mut response = catalog.get_products(&request, cx.release(), |brief, offers| {
+    let answer = catalog.get_products(&request, cx.release(), |brief, offers| {
         inventory::rank(brief, preferred.copied(), offers)
     })?;
+    if refinements.is_empty() && proposals::budget_of(&request).is_none() {
+        return Ok(answer);
+    }
+    let mut response = answer.into_plain()?;
     refinements.add_to(&mut response)?;
     let found = response.products.as_deref().unwrap_or_default();
     let plans = proposals::for_brief(&cx, &request, found).await?;
     desk.add_drafts(plans, &mut response).await?;
-    Ok(response)
+    Ok(response.into())
 }
 
 /// Lists the published offers, with the feed version that `buy_products` asks for.
@@ -39,7 +44,7 @@ pub(crate) async fn get_products(
 pub(crate) async fn list_products(
     cx: Context<Seller>,
     request: ListProductsRequest,
-) -> Result<ListProductsResponse, AdcpError> {
+) -> Result<Assembled<ListProductsResponse>, AdcpError> {
     cx.catalog_for(cx.caller()).list_products(&request)
 }
 

@@ -15,14 +15,14 @@ use crate::wire::code;
 const EARLIER: [Release; 2] = [Release::V3_0, Release::V3_1];
 
 #[derive(Deserialize)]
-struct Entry {
-    task: String,
+pub(crate) struct Entry {
+    pub(crate) task: String,
     kind: String,
-    valid: bool,
-    payload: Value,
+    pub(crate) valid: bool,
+    pub(crate) payload: Value,
 }
 
-fn corpus(kind: &str) -> Vec<Entry> {
+pub(crate) fn corpus(kind: &str) -> Vec<Entry> {
     let read =
         |name| std::fs::read_to_string(shared().join(format!("data/corpus/{name}.jsonl"))).unwrap();
     let text = ["documentation", "storyboards", "generated"]

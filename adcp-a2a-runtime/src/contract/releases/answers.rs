@@ -25,29 +25,39 @@ pub(crate) fn downgrade(
     }
     // Check against the latest release first: converting drops values, which could hide a handler's
     // mistake.
-    let mistakes = issues_in(call, Release::LATEST, kind, &answer);
+    let mistakes = issues_in(call, Release::LATEST, kind, Document::from_value(&answer));
     if kind == Kind::Response {
-        // Before 3.2, a verdict always named its plan.
-        if let ("check_governance", Some(plan), Some(verdict)) = (
-            call.skill.id,
-            call.input.get("plan_id"),
-            answer.as_object_mut(),
-        ) {
-            verdict.entry("plan_id").or_insert_with(|| plan.clone());
-        }
-        respell(call.release, call.skill.id, &mut answer, mistakes.is_none());
+        fit_response(call, &mut answer, mistakes.is_none());
     }
     // An answer may repeat what only the earlier release lets a request say.
-    match mistakes.filter(|_| issues_in(call, call.release, kind, &answer).is_some()) {
+    let is_refused =
+        || issues_in(call, call.release, kind, Document::from_value(&answer)).is_some();
+    match mistakes.filter(|_| is_refused()) {
         Some(issues) => Err(call.mistake(format!("the response breaks its schema: {issues}"))),
         None => Ok(answer),
     }
 }
 
+pub(super) fn fit_response(call: &SkillCall, response: &mut Value, may_drop: bool) {
+    // Before 3.2, a verdict always named its plan.
+    if let ("check_governance", Some(plan), Some(verdict)) = (
+        call.skill.id,
+        call.input.get("plan_id"),
+        response.as_object_mut(),
+    ) {
+        verdict.entry("plan_id").or_insert_with(|| plan.clone());
+    }
+    respell(call.release, call.skill.id, response, may_drop);
+}
+
 /// Checks an answer that has no envelope yet.
-fn issues_in(call: &SkillCall, release: Release, kind: Kind, answer: &Value) -> Option<Issues> {
+pub(super) fn issues_in(
+    call: &SkillCall,
+    release: Release,
+    kind: Kind,
+    mut document: Document<'_>,
+) -> Option<Issues> {
     let schema = call.skill.schema(release, kind)?;
-    let mut document = Document::from_value(answer);
     for name in STAMPED {
         document.remove(name);
     }
@@ -130,6 +140,11 @@ pub(crate) fn can_express_product(release: Release, product: Value) -> bool {
     let mut answer = json!({"products": [product]});
     respell(release, "get_products", &mut answer, true);
     products::is_valid(release, &answer["products"][0])
+}
+
+/// Whether the response's conversion reads several items of a list together.
+pub(super) fn has_rule_across_items(task: &str) -> bool {
+    task == "get_media_buy_delivery"
 }
 
 /// Before 3.2, a delivery report had one currency for all of its media buys.

@@ -1,6 +1,7 @@
 //! Turns each keyword into a [`Check`], cheap ones first.
 
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Map, Value};
 
@@ -11,6 +12,8 @@ use crate::node::{Bound, Check, Conditional, Items, Members, Name, Node, Rule, T
 use crate::union::Union;
 
 type Schema = Map<String, Value>;
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(Node::NO_ID + 1);
 
 /// Keywords of later drafts. Ignoring one would check less than its author meant.
 const LATER_DRAFTS: &[&str] = &[
@@ -65,6 +68,7 @@ impl<'s> Compiler<'s> {
             check,
         });
         let mut node = Node {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             types: types(schema)?,
             rules: rules.collect(),
         };

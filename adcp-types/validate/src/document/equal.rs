@@ -52,7 +52,9 @@ impl<'d> Json<'d> {
             (Data::Bool(a), Value::Bool(b)) => a == *b,
             (Data::Number(a), Value::Number(b)) => a == Number::from(b),
             (Data::Null, Value::Null) => true,
-            (Data::Array, Value::Array(_)) | (Data::Object { .. }, Value::Object(_)) => {
+            (Data::Written(_), _)
+            | (Data::Array, Value::Array(_))
+            | (Data::Object { .. }, Value::Object(_)) => {
                 self == super::Document::from_value(value).root()
             }
             _ => false,
@@ -60,10 +62,13 @@ impl<'d> Json<'d> {
     }
 
     fn fingerprint(self) -> u64 {
+        if let Data::Written(written) = self.data() {
+            return written.inspect(|json| json.fingerprint());
+        }
         let mut hasher: DefaultHasher = HASHER.build_hasher();
         std::mem::discriminant(&self.data()).hash(&mut hasher);
         match self.data() {
-            Data::Null | Data::Unknown { .. } => {}
+            Data::Null | Data::Unknown { .. } | Data::Written(_) => {}
             Data::Bool(value) => value.hash(&mut hasher),
             Data::Number(number) => {
                 (number.to_f64().to_bits(), number.to_integer()).hash(&mut hasher)
@@ -94,6 +99,8 @@ impl<'d> Json<'d> {
 impl PartialEq for Json<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (self.data(), other.data()) {
+            (Data::Written(written), _) => written.inspect(|json| json == *other),
+            (_, Data::Written(written)) => written.inspect(|json| json == *self),
             (Data::Null, Data::Null) => true,
             (Data::Bool(a), Data::Bool(b)) => a == b,
             (Data::Number(a), Data::Number(b)) => a == b,

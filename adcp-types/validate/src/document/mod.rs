@@ -6,6 +6,7 @@ mod key;
 mod number;
 mod view;
 mod write;
+mod written;
 
 use std::fmt;
 
@@ -15,6 +16,7 @@ use serde_json::value::RawValue;
 pub use key::Key;
 pub use number::Number;
 pub use view::Json;
+pub use written::{Insert, Written, place_of};
 
 /// One value, without what it contains.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +35,8 @@ pub enum Data<'a> {
     Unknown {
         optional: bool,
     },
+    /// A whole value that is kept as text.
+    Written(&'a Written),
 }
 
 /// A value, followed in the vector by the `span - 1` entries of its contents.
@@ -51,6 +55,9 @@ pub struct Document<'a> {
     /// Members of the root that are written exactly as they were received.
     verbatim: Vec<(&'a str, &'a RawValue)>,
     pub(crate) has_non_finite: bool,
+    pub(crate) has_written: bool,
+    /// Those whose field the encoder hasn't reached yet.
+    pub(crate) inserts: Vec<Insert<'a>>,
 }
 
 impl<'a> Document<'a> {
@@ -59,6 +66,15 @@ impl<'a> Document<'a> {
         Self {
             entries: Vec::with_capacity(128),
             ..Self::default()
+        }
+    }
+
+    /// An empty document in which these take the place of their fields, as an encoder reaches them.
+    pub fn with_inserts(inserts: Vec<Insert<'a>>) -> Self {
+        Self {
+            has_written: true,
+            inserts,
+            ..Self::new()
         }
     }
 
@@ -116,6 +132,58 @@ impl<'a> Document<'a> {
     pub fn set_raw(&mut self, key: &'a str, value: &'a Value, text: &'a RawValue) {
         self.set_value(key, value);
         self.verbatim.push((key, text));
+    }
+
+    /// Replaces the items of a list of the root.
+    pub fn set_items(&mut self, key: &str, items: &[&'a Written]) {
+        let Some(start) = self.position(key) else {
+            return;
+        };
+        let contents = start + 1..start + self.entries[start].span as usize;
+        let entries = items.iter().map(|item| Entry {
+            key: "",
+            hash: 0,
+            span: 1,
+            data: Data::Written(item),
+        });
+        self.entries.splice(contents, entries);
+        self.entries[start].span = items.len() as u32 + 1;
+        self.has_written = true;
+        self.close(0);
+    }
+
+    /// The name of the root's list that holds exactly these items.
+    pub fn list_of(&self, items: &[&Written]) -> Option<&'a str> {
+        let is_item = |(json, item): (Json<'_>, &&Written)| matches!(json.data(), Data::Written(held) if std::ptr::eq(held, *item));
+        let list = self.root().children().find(|member| {
+            matches!(member.data(), Data::Array)
+                && member.children().count() == items.len()
+                && member.children().zip(items).all(is_item)
+        })?;
+        Some(self.entries[self.position(list.key().name)?].key)
+    }
+
+    /// Whether an encoder must call [`Self::insert`] after each field.
+    #[inline]
+    pub fn has_inserts(&self) -> bool {
+        !self.inserts.is_empty()
+    }
+
+    /// If the field at `place` has an insert, puts that in place of all since the mark `start`.
+    pub fn insert(&mut self, place: (usize, usize), key: Key<'a>, start: usize) {
+        let Some(index) = self.inserts.iter().position(|it| it.place == place) else {
+            return;
+        };
+        let insert = self.inserts.swap_remove(index);
+        self.entries.truncate(start);
+        if let (false, [value]) = (insert.is_list, &insert.values[..]) {
+            return self.push(key, Data::Written(value));
+        }
+        self.push(key, Data::Array);
+        for value in insert.values {
+            self.push(Key::NONE, Data::Written(value));
+        }
+        self.close(start);
     }
 
     /// Copies the document into a [`Value`].

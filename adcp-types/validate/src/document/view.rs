@@ -96,6 +96,7 @@ impl<'d> Json<'d> {
             Data::Bool(value) => value.into(),
             Data::Number(number) => number.to_json(),
             Data::String(text) => text.into(),
+            Data::Written(written) => written.to_value(),
             Data::Array => self.children().map(Self::to_value).collect(),
             Data::Object { .. } => self
                 .children()
@@ -135,6 +136,7 @@ impl fmt::Debug for Json<'_> {
             Data::Bool(value) => value.fmt(f),
             Data::Number(number) => write!(f, "{number}"),
             Data::String(text) => text.fmt(f),
+            Data::Written(written) => written.fmt(f),
             Data::Array => f.debug_list().entries(self.children()).finish(),
             Data::Object { .. } => {
                 let mut map = f.debug_map();

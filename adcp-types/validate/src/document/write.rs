@@ -9,7 +9,13 @@ impl Document<'_> {
     /// Appends the document's compact JSON to `out`.
     pub fn write(&self, out: &mut Vec<u8>) {
         // A typical value of an AdCP payload takes 30 to 35 bytes, with its name.
-        out.reserve(self.entries.len() * 40);
+        let mut bytes = self.entries.len() * 40;
+        for entry in self.entries.iter().take_while(|_| self.has_written) {
+            if let Data::Written(written) = entry.data {
+                bytes += written.text().len();
+            }
+        }
+        out.reserve(bytes);
         write_value(self.root(), &self.verbatim, out);
     }
 }
@@ -17,6 +23,7 @@ impl Document<'_> {
 fn write_value(json: Json<'_>, verbatim: &[(&str, &RawValue)], out: &mut Vec<u8>) {
     match json.data() {
         Data::String(text) => write_string(text, out),
+        Data::Written(written) => out.extend_from_slice(written.text().as_bytes()),
         Data::Array => {
             out.push(b'[');
             for item in json.children() {
@@ -102,6 +109,7 @@ impl Serialize for Json<'_> {
                 self.key().name
             ))),
             Data::String(text) => serializer.serialize_str(text),
+            Data::Written(written) => written.to_value().serialize(serializer),
             Data::Array => serializer.collect_seq(self.children()),
             Data::Object { .. } => {
                 serializer.collect_map(self.children().map(|member| (member.key().name, member)))

@@ -37,22 +37,22 @@ pub(crate) fn supported() -> CapabilitiesMediaBuyProposalRefinement {
     })
 }
 
+/// The budget that a brief names. Only the first page of its answer has proposals.
+pub(crate) fn budget_of(request: &GetProductsRequest) -> Option<(f64, &str)> {
+    let cursor = request
+        .pagination
+        .as_ref()
+        .and_then(|it| it.cursor.as_ref());
+    budget_in(request.brief.as_deref().filter(|_| cursor.is_none())?)
+}
+
 /// Plans for a `get_products` whose brief names a budget, from the best products of its answer.
 pub(crate) async fn for_brief(
     cx: &Context<Seller>,
     request: &GetProductsRequest,
     found: &[Product],
 ) -> Result<Vec<Plan>, AdcpError> {
-    let is_first_page = request
-        .pagination
-        .as_ref()
-        .is_none_or(|it| it.cursor.is_none());
-    let Some(budget) = request
-        .brief
-        .as_deref()
-        .filter(|_| is_first_page)
-        .and_then(budget_in)
-    else {
+    let Some(budget) = budget_of(request) else {
         return Ok(Vec::new());
     };
     let Ok(brand) = accounts::brand(cx, request.brand.as_deref()) else {

@@ -11,6 +11,7 @@ mod paging;
 mod records;
 
 use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::types::Payload;
 use adcp_a2a_runtime::types::validation::{Kind, Schema};
 use adcp_a2a_runtime::{AdcpError, Release};
@@ -29,7 +30,7 @@ fn catalog_of(products: impl IntoIterator<Item = Value>) -> Catalog {
 
 /// A response as JSON, which must be valid, or else the error under `adcp_error`.
 #[track_caller]
-fn checked(task: &str, answer: Result<impl Payload, AdcpError>) -> Value {
+fn checked(task: &str, answer: Result<Assembled<impl Payload>, AdcpError>) -> Value {
     let answer = match answer {
         Ok(answer) => answer.to_json(),
         Err(error) => return json!({"adcp_error": error.to_json()}),

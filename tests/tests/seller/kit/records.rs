@@ -6,6 +6,7 @@ use adcp_a2a_kit::delivery::{self, Counts, Delivery};
 use adcp_a2a_kit::records::{self, Filter, Records};
 use adcp_a2a_kit::sync::{Round, alone};
 use adcp_a2a_kit::{accounts, notifications, reports};
+use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::types::documents::AccountStatusChangedWebhookReasonCode::Other;
 use adcp_a2a_runtime::types::{Account, AccountStatus, CreativeStatus};
 use adcp_a2a_runtime::{Database, ErrorCode};
@@ -68,7 +69,7 @@ async fn an_account_takes_only_adcps_steps() {
     let transaction = database.transaction();
     let records = &Records::new(&database, &transaction, "acme");
     let listed = accounts::list(records, &typed(json!({"status": "closed"}))).await;
-    let listed = checked("list_accounts", listed);
+    let listed = checked("list_accounts", listed.map(Assembled::new));
     assert_eq!(each(&listed["accounts"], "account_id"), json!(["acct"]));
 }
 
@@ -125,21 +126,23 @@ async fn review_and_deliver(database: Database) {
     let records = &Records::new(&database, &transaction, "acme");
     let request = typed(json!({}));
     let listed = buys::list(records, &request, Release::LATEST, |_| ACTIONS.to_vec()).await;
-    let listed = checked("get_media_buys", listed);
+    let listed = checked("get_media_buys", listed.map(Assembled::new));
     assert_eq!(each(&listed["media_buys"], "total_budget"), json!([400]));
     for (request, spend) in [
         (json!({}), json!([0.5, 0.3])),
         (json!({"start_date": "2030-01-02"}), json!([0.4, 0])),
     ] {
         let report = delivery::answer(records, &typed(request)).await;
-        let report = checked("get_media_buy_delivery", report);
+        let report = checked("get_media_buy_delivery", report.map(Assembled::new));
         let packages = &report["media_buy_deliveries"][0]["by_package"];
         assert_eq!(each(packages, "spend"), spend);
     }
     let backwards = typed(json!({"start_date": "2030-01-02", "end_date": "2030-01-01"}));
     let refused = checked(
         "get_media_buy_delivery",
-        delivery::answer(records, &backwards).await,
+        delivery::answer(records, &backwards)
+            .await
+            .map(Assembled::new),
     );
     assert_refused(&refused, "VALIDATION_ERROR", "start_date");
 }
