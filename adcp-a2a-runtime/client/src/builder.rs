@@ -26,6 +26,7 @@ use crate::web::carrier::{Carrier, Service};
 use crate::web::reply::Limits;
 use crate::web::token::{Source, Token, Tokens};
 use crate::web::transport::Transport;
+use crate::web::wiretap::Wiretap;
 
 const DEFAULT_RESPONSE_BYTES: usize = 32 << 20;
 /// By default an answer may take this many times the limit on its text, once it is parsed.
@@ -51,6 +52,7 @@ pub struct ClientBuilder {
     timeout: Duration,
     max_response_bytes: usize,
     max_response_memory: Option<usize>,
+    wiretap: Option<Arc<dyn Wiretap>>,
 }
 
 // The URL and the headers may hold secrets.
@@ -78,6 +80,7 @@ impl Client {
             timeout: Duration::from_secs(120),
             max_response_bytes: DEFAULT_RESPONSE_BYTES,
             max_response_memory: None,
+            wiretap: None,
         }
     }
 
@@ -216,6 +219,12 @@ impl ClientBuilder {
         self
     }
 
+    #[doc(hidden)]
+    pub fn wiretap(mut self, wiretap: Arc<dyn Wiretap>) -> Self {
+        self.wiretap = Some(wiretap);
+        self
+    }
+
     /// Reads and checks the card, picks an interface, and asks `get_adcp_capabilities` for the
     /// agent's releases and idempotency.
     pub async fn connect(self) -> Result<Client, ClientError> {
@@ -277,6 +286,7 @@ impl ClientBuilder {
             signing_key: self.signing_key.clone(),
             follows_redirects: self.wishes.any_transport,
             timeout: self.timeout,
+            wiretap: self.wiretap.clone(),
             limits: Limits {
                 bytes,
                 memory: self.max_response_memory.unwrap_or(memory),

@@ -69,7 +69,9 @@ pub mod __private {
     pub use crate::a2a::channel::{Channel, Events};
     pub use crate::a2a::find::{declares_profile, fetch_card, offers_a2a_0_3};
     pub use crate::interface::Interface;
+    pub use crate::request::is_read;
     pub use crate::request::needs_key;
     pub use crate::web::reply::Reply;
     pub use crate::web::transport::Transport;
+    pub use crate::web::wiretap::{Listener, Wiretap};
 }

@@ -126,8 +126,9 @@ pub fn needs_key(info: &TaskInfo, input: &Value) -> bool {
     }
 }
 
-/// The manifest marks all of `get_products` as mutating, though only finalising a proposal is.
-pub(crate) fn is_read(info: &TaskInfo, input: &Value) -> bool {
+/// Whether a request changes nothing. The manifest marks all of `get_products` as mutating, though
+/// only finalising a proposal is.
+pub fn is_read(info: &TaskInfo, input: &Value) -> bool {
     let mut refinements = input["refine"].as_array().into_iter().flatten();
     !info.mutating
         || (info.name == "get_products" && !refinements.any(|it| it["action"] == "finalize"))

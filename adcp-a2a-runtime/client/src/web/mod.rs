@@ -9,3 +9,4 @@ pub(crate) mod token;
 #[cfg(feature = "opentelemetry-0-33")]
 mod trace;
 pub(crate) mod transport;
+pub(crate) mod wiretap;

@@ -11,6 +11,7 @@ use url::{Origin, Url};
 use super::carrier::Carrier;
 use super::reply::{Limits, Reply};
 use super::token::Tokens;
+use super::wiretap::Wiretap;
 use crate::error::ClientError;
 
 const MAX_REDIRECTS: usize = 3;
@@ -30,6 +31,7 @@ pub struct Transport {
     pub(crate) follows_redirects: bool,
     pub(crate) timeout: Duration,
     pub(crate) limits: Limits,
+    pub(crate) wiretap: Option<Arc<dyn Wiretap>>,
 }
 
 impl Transport {
@@ -51,6 +53,7 @@ impl Transport {
         Self {
             credentials: HeaderMap::new(),
             tokens: None,
+            wiretap: None,
             #[cfg(feature = "signing")]
             signing_key: None,
             ..self
@@ -82,7 +85,10 @@ impl Transport {
                 self.base
             )));
         }
-        let body = Bytes::from(body);
+        let body = Bytes::from(match &self.wiretap {
+            Some(wiretap) => wiretap.rewrite(body),
+            None => body,
+        });
         let mut reply = self.send_with_token(&method, url, &headers, &body).await?;
         for _ in 0..MAX_REDIRECTS {
             let Some(url) = self.redirect(&method, &reply) else {
@@ -151,10 +157,16 @@ impl Transport {
                     ClientError::Usage(format!("could not sign the request: {error}"))
                 })?;
         }
+        let listener = (self.wiretap.as_ref())
+            .map(|wiretap| wiretap.sending(method, url.as_str(), &headers, body))
+            .transpose()?;
         let carried = self
             .carrier
             .carry(method.clone(), &url, headers, body.clone());
-        let response = carried.await?;
+        let mut response = carried.await?;
+        if let Some(listener) = listener {
+            response = listener(response);
+        }
         Ok(Reply::new(url, response, self.limits))
     }
 }
