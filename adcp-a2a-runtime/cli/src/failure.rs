@@ -79,6 +79,23 @@ impl Failure {
         self
     }
 
+    /// The message and the hints, on one line.
+    pub(crate) fn sentence(mut self) -> String {
+        self.hints.insert(0, self.message);
+        self.hints.join("; ")
+    }
+
+    /// Everything about the failure, with each payload as JSON text.
+    pub(crate) fn details(&self) -> Value {
+        json!({
+            "message": self.message,
+            "issues": self.issues.iter().map(issue_line).collect::<Vec<_>>(),
+            "hints": self.hints,
+            "adcp_error": self.adcp_error.as_ref().map(ToString::to_string),
+            "response": self.response.as_ref().map(ToString::to_string),
+        })
+    }
+
     pub(crate) fn report(self, output: Output) -> Exit {
         let mut json = json!({});
         if output.json {

@@ -7,6 +7,7 @@ mod call;
 mod card;
 mod check;
 mod credentials;
+mod explore;
 mod failure;
 mod input;
 mod new;
@@ -57,6 +58,8 @@ enum Command {
     Card(card::Args),
     /// Send a request to an agent, and print its response
     Call(call::Args),
+    /// Try an agent's skills on a local page in the browser
+    Explore(explore::Args),
     /// Say what a publisher's adagents.json lets an agent sell
     Authorized(authorized::Args),
     /// List AdCP's tasks, or show one with a handler to paste
@@ -82,6 +85,7 @@ async fn main() -> ExitCode {
     let result: Result<Exit, Failure> = match cli.command {
         Command::Card(args) => card::run(args, token, output).await,
         Command::Call(args) => call::run(args, token, output).await,
+        Command::Explore(args) => explore::run(args, token, output).await,
         Command::Authorized(args) => authorized::run(args, output).await,
         Command::Tasks(args) => tasks::run(args, output),
         Command::Check(args) => check::run(args, token, output).await,

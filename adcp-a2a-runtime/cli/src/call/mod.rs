@@ -1,5 +1,6 @@
 //! `adcp-a2a call`.
 
+mod options;
 mod pages;
 mod progress;
 
@@ -8,22 +9,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use adcp_a2a_client::__private::needs_key;
-use adcp_a2a_client::{
-    Binding, Client, ClientError, Outcome, Pending, RetryPolicy, Salvaged, Salvaging, Untyped,
-};
+use adcp_a2a_client::{Client, ClientError, Outcome, Pending, Salvaged, Salvaging, Untyped};
 use adcp_types::validation::Issue;
 use adcp_types::{Recovery, Release};
 use serde_json::{Value, json};
 
+pub(crate) use self::options::ClientOptions;
 use self::progress::Progress;
-use crate::agent::{self, Agent};
+use crate::agent::Agent;
 use crate::failure::{Exit, Failure, issue_line};
 use crate::input::Input;
 use crate::output::{Output, note};
 use crate::tasks;
 
 /// Any task, whose answer is printed even if it has flaws.
-type Task = Salvaging<Untyped>;
+pub(crate) type Task = Salvaging<Untyped>;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -60,38 +60,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
 
-    /// Use this binding [default: the card's first, or else MCP]
-    #[arg(long, value_enum)]
-    binding: Option<BindingName>,
-
-    /// Speak this AdCP release [default: the latest that the agent serves]
-    #[arg(long, value_parser = agent::release)]
-    release: Option<Release>,
-
-    /// Speak A2A 0.3 [default: the best that the agent has]
-    #[arg(long)]
-    a2a_0_3: bool,
-
-    /// How often to try when a failure is transient
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    tries: u32,
-
-    /// Send a task that needs idempotency to an agent that declares none
-    #[arg(long)]
-    allow_unprotected_writes: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum BindingName {
-    Jsonrpc,
-    #[value(alias = "rest")]
-    HttpJson,
-    Mcp,
+    #[command(flatten)]
+    options: ClientOptions,
 }
 
 pub(crate) async fn run(args: Args, token: Option<&str>, output: Output) -> Result<Exit, Failure> {
     let (request, made_key) = args.request()?;
-    let client = args.connect(token).await?;
+    let builder = args.options.apply(args.agent.builder(token)?);
+    let client = builder.connect().await?;
     warn("the agent's capabilities", client.capability_issues());
     let result = args.call(&client, request, made_key, output).await;
     client.close().await;
@@ -108,7 +84,7 @@ fn repeat_hint(key: String) -> String {
     format!("the call may have run; to repeat it safely, add --idempotency-key {key}")
 }
 
-fn may_have_run(error: &ClientError) -> bool {
+pub(crate) fn may_have_run(error: &ClientError) -> bool {
     match error {
         ClientError::Adcp(error) => error.recovery() == Recovery::Transient,
         error => matches!(
@@ -193,31 +169,6 @@ impl Args {
             }
             (None, _) => Ok((request, None)),
         }
-    }
-
-    async fn connect(&self, token: Option<&str>) -> Result<Client, Failure> {
-        let mut builder = self
-            .agent
-            .builder(token)?
-            .any_transport()
-            .retry(RetryPolicy::default().with_tries(self.tries));
-        if let Some(name) = self.binding {
-            builder = builder.binding(match name {
-                BindingName::Jsonrpc => Binding::JsonRpc,
-                BindingName::HttpJson => Binding::HttpJson,
-                BindingName::Mcp => Binding::Mcp,
-            });
-        }
-        if let Some(release) = self.release {
-            builder = builder.release(release);
-        }
-        if self.a2a_0_3 {
-            builder = builder.a2a_0_3();
-        }
-        if self.allow_unprotected_writes {
-            builder = builder.allow_unprotected_writes();
-        }
-        Ok(builder.connect().await?)
     }
 
     async fn send(

@@ -10,17 +10,18 @@ pub(super) const MAX_DEPTH: usize = 8;
 const MAX_LISTED_VALUES: usize = 6;
 
 #[derive(Default)]
-pub(super) struct Member {
-    pub(super) is_required: bool,
-    pub(super) shape: String,
-    pub(super) meaning: Option<&'static str>,
+pub(crate) struct Member {
+    pub(crate) is_required: bool,
+    pub(crate) shape: String,
+    pub(crate) meaning: Option<&'static str>,
+    /// Where the schema of the member is, or that of its items.
+    pub(crate) schema: String,
 }
 
 /// The required members first, each group by name. A member of only some arms is optional.
-pub(super) fn of(path: &str) -> Vec<(String, Member)> {
+pub(crate) fn of(path: &str) -> Vec<(String, Member)> {
     let mut members = BTreeMap::new();
-    let (file, schema) = resolve("", path);
-    collect(&file, &schema, true, 0, &mut members);
+    collect(path, &resolve("", path).1, true, 0, &mut members);
     explain(path, &mut members);
     let mut members: Vec<_> = members.into_iter().collect();
     members.sort_by_key(|(_, member)| !member.is_required);
@@ -43,7 +44,7 @@ pub(super) fn titled(name: &str) -> Option<(String, &'static str)> {
 }
 
 /// The values of the schema at `path`, if it is an enumeration.
-pub(super) fn values(path: &str) -> Vec<Value> {
+pub(crate) fn values(path: &str) -> Vec<Value> {
     items(&resolve("", path).1["enum"]).cloned().collect()
 }
 
@@ -70,7 +71,7 @@ fn explain(location: &str, members: &mut BTreeMap<String, Member>) {
 }
 
 fn collect(
-    file: &str,
+    location: &str,
     schema: &Value,
     always: bool,
     depth: usize,
@@ -79,15 +80,18 @@ fn collect(
     if depth > MAX_DEPTH {
         return;
     }
+    let (file, pointer) = location.split_once('#').unwrap_or((location, ""));
     if let Some(reference) = schema["$ref"].as_str() {
-        let (file, schema) = resolve(file, reference);
-        collect(&file, &schema, always, depth + 1, members);
+        let (_, schema) = resolve(file, reference);
+        let location = absolute(file, reference);
+        collect(&location, &schema, always, depth + 1, members);
         explain(reference, members);
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let member = members.entry(name.clone()).or_default();
         if member.shape.is_empty() {
             member.shape = shape(file, property, 0);
+            member.schema = home(file, &format!("{pointer}/properties/{name}"), property);
         }
     }
     for name in items(&schema["required"])
@@ -97,8 +101,25 @@ fn collect(
         members.entry(name.to_owned()).or_default().is_required = true;
     }
     for (keyword, always) in [("allOf", always), ("oneOf", false), ("anyOf", false)] {
-        items(&schema[keyword]).for_each(|part| collect(file, part, always, depth + 1, members));
+        for (index, part) in items(&schema[keyword]).enumerate() {
+            let location = format!("{file}#{pointer}/{keyword}/{index}");
+            collect(&location, part, always, depth + 1, members);
+        }
     }
+}
+
+/// Where the schema at `pointer` is written out, or that of its items.
+fn home(file: &str, pointer: &str, schema: &Value) -> String {
+    match (schema.get("items"), schema["$ref"].as_str()) {
+        (Some(item), _) => home(file, &format!("{pointer}/items"), item),
+        (None, Some(reference)) => absolute(file, reference),
+        (None, None) => format!("{file}#{pointer}"),
+    }
+}
+
+fn absolute(file: &str, reference: &str) -> String {
+    let file = if reference.starts_with('#') { file } else { "" };
+    format!("{file}{reference}")
 }
 
 /// A few words for what a member holds. Empty when the schema only constrains it.

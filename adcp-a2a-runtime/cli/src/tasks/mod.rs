@@ -1,8 +1,8 @@
 //! `adcp-a2a tasks`.
 
 mod handler;
-mod members;
-mod rules;
+pub(crate) mod members;
+pub(crate) mod rules;
 
 use adcp_schemas::{Idempotency, TASKS, TaskInfo};
 use serde_json::{Map, Value, json};

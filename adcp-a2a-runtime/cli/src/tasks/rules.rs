@@ -9,7 +9,7 @@ use super::members::{MAX_DEPTH, items, resolve};
 type Part = (String, Value);
 
 /// The sentences for the schema at `path`. A rule of one form starts with that form's name.
-pub(super) fn of(path: &str) -> Vec<String> {
+pub(crate) fn of(path: &str) -> Vec<String> {
     sentences(&parts(resolve("", path), 0), 0)
 }
 

@@ -15,8 +15,7 @@ pub(super) fn warnings(
     path: &'static str,
     products: &[(String, &Value)],
 ) -> Vec<Issue> {
-    let parse = |path| Some((path, serde_json::from_str(release.file(path)?).ok()?));
-    let files = Files(release.paths().filter_map(parse).collect());
+    let files = Files::new(release, "buyers");
     let mut found = repeated_ids("product_id", products);
     for (pointer, product) in products {
         let prices = items(
@@ -24,8 +23,7 @@ pub(super) fn warnings(
             &product["pricing_options"],
         );
         found.extend(repeated_ids("pricing_option_id", &prices));
-        let schema = files.resolve(path, path);
-        files.walk(schema.as_slice(), product, pointer, &mut found);
+        found.extend(files.warnings(path, product, pointer));
     }
     found
 }
@@ -69,7 +67,7 @@ fn unknown_code(member: &str, text: &str) -> Option<Issue> {
     Some(Issue::new(keyword, format!("{text:?} is not {expected}")))
 }
 
-fn unknown_member(name: &str, declared: &BTreeSet<&str>) -> Issue {
+fn unknown_member(name: &str, declared: &BTreeSet<&str>, readers: &str) -> Issue {
     let typed = name.to_lowercase();
     let nearest = (declared
         .iter()
@@ -82,21 +80,43 @@ fn unknown_member(name: &str, declared: &BTreeSet<&str>) -> Issue {
     };
     Issue::new(
         "undeclared",
-        format!("AdCP has no such member here, so buyers will ignore it; {advice}"),
+        format!("AdCP has no such member here, so {readers} will ignore it; {advice}"),
     )
 }
 
 /// A release's schemas, by path.
-struct Files(HashMap<&'static str, Value>);
+pub(crate) struct Files {
+    schemas: HashMap<&'static str, Value>,
+    /// Who reads the values that are checked, for the warnings' words.
+    readers: &'static str,
+}
 
 /// A schema, and the file against which its references are read.
 type Located<'a> = (&'a str, &'a Value);
 
 impl Files {
+    pub(crate) fn new(release: Release, readers: &'static str) -> Self {
+        let parse = |path| Some((path, serde_json::from_str(release.file(path)?).ok()?));
+        let schemas = release.paths().filter_map(parse).collect();
+        Self { schemas, readers }
+    }
+
+    /// The undeclared members and unknown codes in the value at `pointer`, whose schema is at `path`.
+    pub(crate) fn warnings(&self, path: &str, value: &Value, pointer: &str) -> Vec<Issue> {
+        let mut found = Vec::new();
+        self.walk(
+            self.resolve(path, path).as_slice(),
+            value,
+            pointer,
+            &mut found,
+        );
+        found
+    }
+
     fn resolve<'a>(&'a self, from: &'a str, reference: &'a str) -> Option<Located<'a>> {
         let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
         let file = if file.is_empty() { from } else { file };
-        Some((file, self.0.get(file)?.pointer(pointer)?))
+        Some((file, self.schemas.get(file)?.pointer(pointer)?))
     }
 
     /// `schemas` with all their parts and branches, less the arms whose tag `value` doesn't have.
@@ -164,7 +184,7 @@ impl Files {
                 member.as_str().and_then(|text| unknown_code(name, text))
             } else {
                 (!takes_any_name && name != "ext" && name != "$schema")
-                    .then(|| unknown_member(name, &declared))
+                    .then(|| unknown_member(name, &declared, self.readers))
             };
             found.extend(issue.map(|issue| Issue::at(pointer, issue.keyword(), issue.message())));
         }

@@ -13,13 +13,13 @@ use crate::output::plain;
 const MOST_SHOWN: usize = 1000;
 
 /// The findings of one severity, in the order of the file.
-pub(super) struct Findings {
+pub(crate) struct Findings {
     pub(super) count: usize,
     shown: Vec<(usize, usize, Issue)>,
 }
 
 impl Findings {
-    pub(super) fn locate(mut issues: Vec<Issue>, text: &str) -> Self {
+    pub(crate) fn locate(mut issues: Vec<Issue>, text: &str) -> Self {
         let count = issues.len();
         issues.truncate(MOST_SHOWN);
         let mut positions = Positions::new(text);
@@ -33,7 +33,7 @@ impl Findings {
         Self { count, shown }
     }
 
-    pub(super) fn json(&self) -> Vec<Value> {
+    pub(crate) fn json(&self) -> Vec<Value> {
         let located = self.shown.iter().map(|(line, column, issue)| {
             let mut json = issue_json(issue);
             json["line"] = (*line).into();

@@ -1,7 +1,7 @@
 //! `adcp-a2a validate`.
 
-mod catalog;
-mod document;
+pub(crate) mod catalog;
+pub(crate) mod document;
 mod names;
 mod position;
 
