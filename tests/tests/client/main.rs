@@ -7,6 +7,7 @@ mod check;
 mod cli;
 mod discovery;
 mod examples;
+mod explorer;
 mod flaws;
 mod in_process;
 mod interop;

@@ -17,6 +17,8 @@ pub(crate) struct Received {
     pub(crate) headers: HeaderMap,
     /// Null if it isn't JSON.
     pub(crate) body: Value,
+    /// The body as it came.
+    pub(crate) text: String,
     pub(crate) at: Instant,
     /// How many calls the script has had before this one.
     pub(crate) earlier: usize,
@@ -92,11 +94,13 @@ impl Mock {
                 return status(404);
             }
             let mut calls = calls.lock().unwrap();
+            let text = String::from_utf8_lossy(&body).into_owned();
             let body = serde_json::from_slice(&body).unwrap_or_default();
             let call = Received {
                 uri,
                 headers,
                 body,
+                text,
                 at: Instant::now(),
                 earlier: calls.len(),
             };
