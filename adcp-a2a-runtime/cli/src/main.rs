@@ -6,6 +6,7 @@ mod authorized;
 mod call;
 mod card;
 mod check;
+mod completions;
 mod credentials;
 mod explore;
 mod failure;
@@ -17,7 +18,7 @@ mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::{Exit, Failure};
 use crate::output::Output;
@@ -72,6 +73,8 @@ enum Command {
     New(new::Args),
     /// Look into an agent's database, settle what is stuck there, or back it up
     Admin(admin::Args),
+    /// Print a script that lets a shell complete these commands
+    Completions(completions::Args),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -92,6 +95,7 @@ async fn main() -> ExitCode {
         Command::Validate(args) => validate::run(args, output),
         Command::New(args) => new::run(args, output),
         Command::Admin(args) => admin::run(args, output).await,
+        Command::Completions(args) => completions::run(args, Cli::command(), output),
     };
     ExitCode::from(result.unwrap_or_else(|failure| failure.report(output)) as u8)
 }

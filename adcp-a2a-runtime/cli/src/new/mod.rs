@@ -1,16 +1,20 @@
 //! `adcp-a2a new`.
 
+mod protocol;
+
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::json;
 
+use self::protocol::Protocol;
 use crate::failure::{Exit, Failure};
 use crate::output::Output;
 
 /// Names that Cargo keeps for its own folders, and those of the new crate's dependencies.
-const TAKEN_NAMES: [&str; 10] = [
+const TAKEN_NAMES: [&str; 11] = [
     "adcp-a2a-build",
+    "adcp-a2a-kit",
     "adcp-a2a-runtime",
     "build",
     "core",
@@ -26,6 +30,10 @@ const TAKEN_NAMES: [&str; 10] = [
 pub(crate) struct Args {
     /// The folder to make; its last part is the crate's name
     name: PathBuf,
+
+    /// The AdCP protocol that the agent serves
+    #[arg(long, value_enum, value_name = "NAME", default_value = "media-buy")]
+    protocol: Protocol,
 
     /// Depend on adcp-a2a in this checkout, not on the published crates
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
@@ -43,22 +51,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
     let folder = &args.name;
     let name = crate_name(folder)?;
-    let manifest = format!(
-        include_str!("Cargo.toml.in"),
-        name = name,
-        runtime = args.source("adcp-a2a-runtime")?,
-        build = args.source("adcp-a2a-macros/build")?,
-    );
-    let main = include_str!("main.rs.in").replace("{name}", name);
-    let files = [
-        ("Cargo.toml", manifest.as_str()),
-        (
-            "build.rs",
-            "fn main() {\n    adcp_a2a_build::agent_card();\n}\n",
-        ),
-        ("src/main.rs", &main),
-        (".gitignore", "/target\n/adcp.db*\n"),
+    let build = "fn main() {\n    adcp_a2a_build::agent_card();\n}\n";
+    let mut files = vec![
+        ("Cargo.toml", args.manifest(name)?),
+        ("build.rs", build.to_owned()),
+        (".gitignore", "/target\n/adcp.db*\n".to_owned()),
     ];
+    files.extend(args.protocol.sources(name));
 
     let shown = folder.display();
     if fs::read_dir(folder).map_or(folder.exists(), |mut entries| entries.next().is_some()) {
@@ -74,12 +73,12 @@ pub(crate) fn run(args: Args, output: Output) -> Result<Exit, Failure> {
          cargo run        # serves http://127.0.0.1:8080\n\n\
          `cargo build` writes its card to target/adcp/{name}/agent-card.json."
     );
-    let json =
-        json!({"name": name, "path": shown.to_string(), "files": files.map(|(path, _)| path)});
+    let paths: Vec<_> = files.iter().map(|(path, _)| path).collect();
+    let json = json!({"name": name, "path": shown.to_string(), "files": paths});
     output.either(&json, &text).map(|()| Exit::Success)
 }
 
-fn write(folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
+fn write(folder: &Path, files: &[(&str, String)]) -> io::Result<()> {
     fs::create_dir_all(folder.join("src"))?;
     files
         .iter()
@@ -108,6 +107,23 @@ fn crate_name(folder: &Path) -> Result<&str, Failure> {
 }
 
 impl Args {
+    fn manifest(&self, name: &str) -> Result<String, Failure> {
+        let mut dependencies = self.protocol.dependencies().join("\n");
+        if self.protocol == Protocol::MediaBuy {
+            let kit = self.source("adcp-a2a-kit")?;
+            dependencies =
+                format!("adcp-a2a-kit = {{ {kit}, features = [\"records\"] }}\n{dependencies}");
+        }
+        Ok(format!(
+            include_str!("Cargo.toml.in"),
+            name = name,
+            feature = self.protocol.feature(),
+            runtime = self.source("adcp-a2a-runtime")?,
+            build = self.source("adcp-a2a-macros/build")?,
+            dependencies = dependencies,
+        ))
+    }
+
     /// The keys of a dependency on the crate in `subfolder` of the repository.
     fn source(&self, subfolder: &str) -> Result<String, Failure> {
         // A JSON string is also a TOML string.
