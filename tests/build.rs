@@ -24,6 +24,8 @@ fn main() -> io::Result<()> {
         pages.push(entry?.path().canonicalize()?);
     }
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    // Its blocks are edits to a new crate, which `tests/client/tutorial.rs` makes and compiles.
+    pages.retain(|page| !page.ends_with("tutorial.md"));
     pages.sort();
     let modules = pages.iter().map(|page| {
         let name = page

@@ -23,5 +23,6 @@ mod streams;
 mod submitted;
 mod support;
 mod tokens;
+mod tutorial;
 mod validate;
 mod vectors;
