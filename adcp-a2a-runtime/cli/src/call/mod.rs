@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use adcp_a2a_client::__private::needs_key;
 use adcp_a2a_client::{Client, ClientError, Outcome, Pending, Salvaged, Salvaging, Untyped};
+use adcp_a2a_wire::ErrorKind;
 use adcp_types::validation::Issue;
 use adcp_types::{Recovery, Release};
 use serde_json::{Value, json};
@@ -87,6 +88,7 @@ fn repeat_hint(key: String) -> String {
 pub(crate) fn may_have_run(error: &ClientError) -> bool {
     match error {
         ClientError::Adcp(error) => error.recovery() == Recovery::Transient,
+        ClientError::A2a(error) => error.code == ErrorKind::Internal.code(),
         error => matches!(
             error,
             ClientError::Interrupted(_)

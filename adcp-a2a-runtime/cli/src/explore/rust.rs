@@ -16,13 +16,10 @@ pub(super) fn call(skill: &str, text: &str, request: &Value, warnings: &[Issue])
         .filter(|schema| schema.validate(request).is_ok());
     let text = text.trim();
     let (Some(task), Some(schema)) = (adcp_schemas::task(skill), schema) else {
-        let mut fence = "#".to_owned();
-        while text.contains(&format!("\"{fence}")) {
-            fence.push('#');
-        }
         return format!(
-            "let request = serde_json::from_str(r{fence}\"{text}\"{fence})?;\n\
-             let outcome = client.call_json({skill:?}, request).await?;\n"
+            "let request = serde_json::from_str({})?;\n\
+             let outcome = client.call_json({skill:?}, request).await?;\n",
+            string(text)
         );
     };
     // A warning also finds a member that only another arm of a union declares.
@@ -39,6 +36,19 @@ pub(super) fn call(skill: &str, text: &str, request: &Value, warnings: &[Issue])
         task.type_name,
         literal(text, &is_declared)
     )
+}
+
+/// A raw string, unless the text has a character that rustc wants escaped.
+fn string(text: &str) -> String {
+    let is_plain = |letter: char| "\n\t\"'\\".contains(letter) || letter.escape_debug().len() == 1;
+    if !text.chars().all(is_plain) {
+        return format!("{text:?}");
+    }
+    let mut fence = "#".to_owned();
+    while text.contains(&format!("\"{fence}")) {
+        fence.push('#');
+    }
+    format!("r{fence}\"{text}\"{fence}")
 }
 
 fn literal(json: &str, is_declared: &dyn Fn(&str) -> bool) -> String {

@@ -29,7 +29,7 @@ pub(super) async fn run(client: Client, order: Order, events: Events) {
         events: events.clone(),
     };
     let last = purpose.during(call(&client, &order, &events)).await;
-    drop(events.send(last.unwrap_or_else(failed)));
+    drop(events.send(last.unwrap_or_else(|error| failed(may_have_run(&error), error))));
 }
 
 async fn call(client: &Client, order: &Order, events: &Events) -> Result<Value, ClientError> {
@@ -71,9 +71,21 @@ async fn wait(pending: &Pending<Task>, events: &Events) -> Value {
     })));
     let polls = pending.wait_with(Duration::MAX, |report| tell(events, &report));
     tokio::select! {
-        ended = polls => ended.map_or_else(failed, |answer| completed(&answer)),
+        ended = polls => match ended {
+            Ok(answer) => completed(&answer),
+            Err(error) => failed(!ends_the_work(&error), error),
+        },
         () = events.closed() => Value::Null,
     }
+}
+
+/// After any other error, only the poll has failed, and the work may go on.
+fn ends_the_work(error: &ClientError) -> bool {
+    let is_verdict = matches!(
+        error,
+        ClientError::Adcp(_) | ClientError::Failed(_) | ClientError::Canceled
+    );
+    is_verdict && !error.lacks_credentials()
 }
 
 fn tell(events: &Events, report: &ProgressReport<Task>) {
@@ -97,8 +109,7 @@ fn completed(answer: &Salvaged<Value>) -> Value {
     json!({"event": "completed", "response": answer.raw.get(), "issues": issues})
 }
 
-fn failed(error: ClientError) -> Value {
-    let may_have_run = may_have_run(&error);
+fn failed(may_have_run: bool, error: ClientError) -> Value {
     let mut event = Failure::from(error).details();
     event["event"] = json!("failed");
     event["may_have_run"] = json!(may_have_run);

@@ -4,8 +4,8 @@ use adcp_a2a_tests::agent::Process;
 use serde_json::json;
 
 use super::{Explorer, KEY, TOKEN};
-use crate::mock::{Mock, completed, status};
-use crate::support::{bought, order};
+use crate::mock::{Mock, completed, poll, rpc_error, status};
+use crate::support::{bought, order, submitted};
 
 /// Each of these would change if it were parsed and written again.
 const CONTEXT: &str = r#"{ "z": 123456789012345678901234567890, "y": 9007199254740993,
@@ -93,6 +93,26 @@ async fn a_check_sends_nothing_and_each_try_of_a_call_has_its_key() {
         .map(|call| &call.input()["idempotency_key"])
         .collect();
     assert_eq!(keys, [KEY, KEY, "the-users-own-key-1"]);
+}
+
+#[tokio::test]
+async fn a_buy_is_in_doubt_until_the_agent_says_how_it_ended() {
+    let mock = Mock::new(|call| match call.earlier {
+        0 => rpc_error(-32603),
+        1 | 3 => completed(submitted()),
+        2 => rpc_error(-32602),
+        _ => completed(poll("canceled", json!({}))),
+    });
+    let mock = mock.with(|mock| mock.card["capabilities"]["streaming"] = json!(false));
+    let agent = mock.start().await;
+    let explorer = Explorer::start(&agent.url, &["--tries", "1"]).await;
+    let buy = order(100).to_string();
+    for (cause, is_in_doubt) in [("-32603", true), ("-32602", true), ("cancel", false)] {
+        let events = explorer.send("create_media_buy", &buy, KEY).await;
+        let end = events.last().unwrap();
+        assert!(end["message"].as_str().unwrap().contains(cause), "{end}");
+        assert_eq!(end["may_have_run"], is_in_doubt, "{end}");
+    }
 }
 
 #[tokio::test]

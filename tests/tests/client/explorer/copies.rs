@@ -11,7 +11,7 @@ use crate::support::{bought, no_products, run};
 const AWKWARD: &str = r#"{"buying_mode": "brief", "brief": "it's $(echo no) `echo no` \\ \"{}\" \u00e9\/\b\u202e",
     "brnad": 1, "context": {"trace-id": 18446744073709551615, "type": [null, -1.5e-3, true], "": {}}}"#;
 
-const REQUESTS: [(&str, &str); 4] = [
+const REQUESTS: [(&str, &str); 5] = [
     ("get_products", AWKWARD),
     ("get_adcp_capabilities", "{}"),
     (
@@ -21,6 +21,7 @@ const REQUESTS: [(&str, &str); 4] = [
             "packages": [{"product_id": "p", "pricing_option_id": "cpm", "budget": 5000, "own": true}]}"#,
     ),
     ("forecast", r##"{"tag": "#1", "seats": 10000000000}"##),
+    ("forecast", "{\"mirrored\": \"\u{202e}\"}"),
 ];
 
 /// The calls of `REQUESTS`, as the explorer writes them.

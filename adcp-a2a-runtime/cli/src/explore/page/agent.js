@@ -47,7 +47,7 @@ function cardFacts(card) {
  */
 function capabilityFacts(capabilities) {
   const members = Object.entries(capabilities).filter(([name]) => !ENVELOPE.includes(name));
-  const isGroup = (/** @type {[string, unknown]} */ [, value]) => value?.constructor === Object;
+  const isGroup = (/** @type {[string, unknown]} */ [, value]) => typeof value === 'object' && value && !Array.isArray(value);
   return [
     facts(leaves(Object.fromEntries(members.filter((member) => !isGroup(member))))),
     members.filter(isGroup).map(([name, group]) => [make('h3', {}, name), facts(leaves(group))]),

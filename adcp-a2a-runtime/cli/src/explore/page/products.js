@@ -45,7 +45,7 @@ export function productCards(products, buy) {
     const name = text(product.name ?? product.product_id);
     const row = (/** @type {Price} */ price) => {
       const model = words(price.pricing_model).replace(/^v?cp\w+$/, (short) => short.toUpperCase());
-      const least = price.min_spend_per_package && ` · min. ${money(price.min_spend_per_package, price.currency)}`;
+      const least = price.min_spend_per_package && ` · min.\u00a0${money(price.min_spend_per_package, price.currency)}`;
       const label = `Buy ${name}, ${amount(price)}`;
       return make('li', {},
         make('span', {}, make('strong', {}, amount(price)), ' ', make('span.quiet', {}, model, least)),

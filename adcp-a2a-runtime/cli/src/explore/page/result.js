@@ -10,6 +10,7 @@ import { productCards } from './products.js';
  * @typedef {import('./dom.js').Child} Child
  * @typedef {object} Actions
  * @property {() => void} retry
+ * @property {boolean} hasKey whether a retry has an idempotency key
  * @property {?(product: any, price: any) => void} buy
  */
 
@@ -70,9 +71,9 @@ export async function showRun(pane, run, actions) {
   fill(controls,
     answer && button('Copy', () => copy(indent(answer), 'Copied the answer.')),
     button('Retry', actions.retry));
-  const products = end.event === 'completed' ? list(JSON.parse(answer)?.products) : [];
+  const products = end.event === 'completed' ? list(JSON.parse(answer)?.products).filter((product) => product.product_id) : [];
   const shown = products.length > MOST_CARDS ? `${MOST_CARDS} of ${products.length}` : products.length;
-  fill(body, notice(run), tabs([
+  fill(body, notice(run, actions.hasKey), tabs([
     products.length > 0 && [`Products (${shown})`, () => productCards(products.slice(0, MOST_CARDS), actions.buy)],
     answer && ['JSON', () => block(answer)],
     ['Raw exchange', () => rawExchange(run)],
@@ -83,19 +84,21 @@ export async function showRun(pane, run, actions) {
 /**
  * What the user should know or do, beyond the answer.
  * @param {Run} run
+ * @param {boolean} hasKey
  * @returns {Child}
  */
-function notice({ end, taskId }) {
+function notice({ end, taskId }, hasKey) {
+  const retry = hasKey ? ' Retry keeps its idempotency key.' : '';
   const problems = list(JSON.parse(end.response ?? '{}')?.errors);
   const lines = [
     end.event === 'completed' && end.issues.length > 0 && 'The answer breaks its schema. The agent may have done the work all the same.',
-    end.event === 'stopped' && `The agent goes on with ${taskId ?? 'the call'}. Retry asks again under the same idempotency key.`,
+    end.event === 'stopped' && `The agent goes on with ${taskId ?? 'the call'}.${retry}`,
     end.message && make('strong', {}, end.message),
     end.adcp_error && text(JSON.parse(end.adcp_error).suggestion),
     ...problems.slice(0, 5).map((problem) => [problem.message, problem.suggestion].filter(Boolean).map(text).join('; ')),
     ...list(end.issues).map((issue) => make('code', {}, issue)),
     ...list(end.hints).map(prose),
-    end.may_have_run && 'The call may have run. Retry keeps its idempotency key.',
+    end.may_have_run && `The call may have run.${retry}`,
     end.event === 'input-required' && 'Edit the request, and send it as your answer.',
   ].filter(Boolean);
   const kind = end.event === 'failed' ? 'error' : 'warning';

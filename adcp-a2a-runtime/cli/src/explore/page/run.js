@@ -26,11 +26,16 @@ export class Run {
   /** @type {?number} */
   #took = null;
   #stopper = new AbortController();
+  #wasInDoubt;
 
-  /** @param {import('./api.js').Order} order */
-  constructor(order) {
+  /**
+   * @param {import('./api.js').Order} order
+   * @param {boolean} wasInDoubt whether it repeats a call that is in doubt
+   */
+  constructor(order, wasInDoubt) {
     if (open >= MOST_OPEN) throw new Error(`${MOST_OPEN} calls are open. Stop waiting for one of them first.`);
     this.order = order;
+    this.#wasInDoubt = wasInDoubt;
   }
 
   /** @returns {number} */
@@ -63,6 +68,8 @@ export class Run {
       end = this.#stopper.signal.aborted ? { event: 'stopped' } : { ...end, message: error.message };
     }
     open--;
+    // A retry that never reached the work says nothing of the earlier try.
+    if (this.#wasInDoubt && end.event === 'failed' && !end.adcp_error && !this.taskId) end.may_have_run = true;
     this.#took = this.milliseconds;
     this.end = end;
     if (end.event === 'completed') learn(JSON.parse(end.response));

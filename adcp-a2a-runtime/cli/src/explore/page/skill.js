@@ -98,21 +98,24 @@ export class SkillPage {
         return toast(`Not sent, because of the error in line ${verdict.errors[0].line}.`);
       }
       if (verdict.changes_data && !(await confirmed(order, verdict, order === this.#run?.order))) return;
-      this.#follow(order);
+      this.#follow(order, verdict);
     } finally {
       this.#isSending = false;
     }
   }
 
-  /** @param {import('./api.js').Order} order */
-  async #follow(order) {
-    const run = new Run(order);
+  /**
+   * @param {import('./api.js').Order} order
+   * @param {import('./api.js').Verdict} verdict
+   */
+  async #follow(order, verdict) {
+    const run = new Run(order, order === this.#run?.order && this.#run.isInDoubt);
     this.#run?.stop();
     this.#run = run;
     const pane = make('div');
     fill(this.#result, pane);
     const buy = this.#buy && ((product, price) => this.#buy(JSON.parse(order.text), product, price));
-    const shown = showRun(pane, run, { buy, retry: () => this.#call(order) });
+    const shown = showRun(pane, run, { buy, retry: () => this.#call(order), hasKey: hasKey(order, verdict) });
     pane.scrollIntoView({ block: 'nearest' });
     await shown;
     if (this.#run !== run) return;
@@ -171,6 +174,9 @@ export class SkillPage {
   }
 }
 
+/** @type {(order: import('./api.js').Order, verdict: import('./api.js').Verdict) => boolean} */
+const hasKey = (order, verdict) => Boolean(verdict.adds_key || JSON.parse(order.text).idempotency_key);
+
 /**
  * Asks before a call that changes data.
  * @param {import('./api.js').Order} order
@@ -183,7 +189,7 @@ function confirmed(order, verdict, isRetry) {
   let key = 'The request has its own idempotency key, which is sent as it is.';
   if (verdict.adds_key && isRetry) key = 'This is a retry with the same idempotency key, so an agent that honours keys does the work once.';
   else if (verdict.adds_key) key = 'This is a new call with a new idempotency key.';
-  else if (!JSON.parse(order.text).idempotency_key) key = 'It has no idempotency key, so each sending may take effect.';
+  else if (!hasKey(order, verdict)) key = 'It has no idempotency key, so each sending may take effect.';
   fill(byId('confirm-title'), `Send ${order.skill}?`);
   fill(byId('confirm-words'), `It can change data at ${byId('agent-name').textContent}. ${key}`);
   fill(byId('confirm-request'), block(order.text));
