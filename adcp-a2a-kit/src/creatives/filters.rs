@@ -43,7 +43,7 @@ pub async fn list(
         ],
     )?;
     let mut wanted = conditions(filters)?;
-    if release == Release::V3_0 {
+    if release.as_str() == "3.0" {
         // It can't describe a creative without a `format_id`.
         wanted = wanted.and("has_format_id", []);
     }
