@@ -11,6 +11,7 @@ use adcp_types::{
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
+use super::allowances::Allowances;
 use super::fixtures::{Products, Seed};
 use super::params::{invalid_param, param, text_param};
 use super::status::{Lifecycle, StatusChange, Transition};
@@ -18,10 +19,16 @@ use crate::engine::{Call, Context};
 use crate::skill::Agent;
 
 /// Runs a scenario, and gives the members of its answer.
-type Scenario =
-    Box<dyn Fn(Arc<Call>) -> BoxFuture<'static, Result<Value, AdcpError>> + Send + Sync>;
+pub(super) type Scenario = Box<
+    dyn Fn(Arc<Call>, Allowances) -> BoxFuture<'static, Result<Value, AdcpError>> + Send + Sync,
+>;
 
-pub(crate) type Scenarios = Vec<(&'static str, Scenario)>;
+/// What a [`TestController`] holds, without the agent's type.
+#[derive(Default)]
+pub(crate) struct Scenarios {
+    pub(super) hooks: Vec<(&'static str, Scenario)>,
+    pub(super) allowances: Allowances,
+}
 
 /// The hooks through which `comply_test_controller` reaches an agent's own data.
 ///
@@ -58,15 +65,32 @@ impl<A: Agent> TestController<A> {
     /// A controller with only the scenarios that need no hook.
     pub fn new() -> Self {
         Self {
-            scenarios: Vec::new(),
+            scenarios: Scenarios::default(),
             agent: PhantomData,
         }
+    }
+
+    /// Whether to make up for the places where the runner of `@adcp/sdk` departs from AdCP. Its
+    /// storyboards need that, so it is on unless you turn it off. While it is on, the controller:
+    ///
+    /// - reads a seeded product's channel `video` as `olv`, and leaves out others that AdCP lacks;
+    /// - adds a missing `agent_url` or `params` to its formats, and `selection_type` to its selectors;
+    /// - makes a creative assignment of each bare id in a seeded package;
+    /// - offers a pricing option that is seeded as `test-pricing` also as `default`;
+    /// - keeps the `context` in the result of `force_task_completion`, in place of the request's.
+    pub fn runner_allowances(mut self, are_on: bool) -> Self {
+        self.scenarios.allowances = if are_on {
+            Allowances::OfficialRunner
+        } else {
+            Allowances::None
+        };
+        self
     }
 
     /// Adds `seed_product` and `seed_pricing_option`. The hook puts a product on sale to the
     /// caller, in place of any with its id.
     ///
-    /// The runner's fixtures hold only what a test cares about. The hook gets a whole, valid
+    /// A fixture holds only what a test cares about. The hook gets a whole, valid
     /// product, and gets it again with each pricing option.
     pub fn seed_product<F>(
         self,
@@ -80,13 +104,13 @@ impl<A: Agent> TestController<A> {
         let same_products = Arc::clone(&products);
         self.add(
             "seed_product",
-            move |call| products.seed(call),
+            move |call, allowances| products.seed(call, allowances),
             move |cx, product| hook(cx, product),
             nothing,
         )
         .add(
             "seed_pricing_option",
-            move |call| same_products.price(call),
+            move |call, allowances| same_products.price(call, allowances),
             move |cx, product| same_hook(cx, product),
             nothing,
         )
@@ -102,7 +126,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "seed_account",
-            |call| Seed::read(call, "account_id"),
+            |call, allowances| Seed::read(call, "account_id", allowances),
             hook,
             nothing,
         )
@@ -118,7 +142,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "seed_creative",
-            |call| Seed::read(call, "creative_id"),
+            |call, allowances| Seed::read(call, "creative_id", allowances),
             hook,
             nothing,
         )
@@ -134,7 +158,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "seed_media_buy",
-            |call| Seed::read(call, "media_buy_id"),
+            |call, allowances| Seed::read(call, "media_buy_id", allowances),
             hook,
             nothing,
         )
@@ -151,7 +175,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "force_account_status",
-            AccountStatus::read_change,
+            |call, _| AccountStatus::read_change(call),
             hook,
             Transition::answer,
         )
@@ -167,7 +191,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "force_creative_status",
-            CreativeStatus::read_change,
+            |call, _| CreativeStatus::read_change(call),
             hook,
             Transition::answer,
         )
@@ -183,7 +207,7 @@ impl<A: Agent> TestController<A> {
     {
         self.add(
             "force_media_buy_status",
-            MediaBuyStatus::read_change,
+            |call, _| MediaBuyStatus::read_change(call),
             hook,
             Transition::answer,
         )
@@ -197,7 +221,7 @@ impl<A: Agent> TestController<A> {
     where
         F: Future<Output = Result<(), AdcpError>> + Send + 'static,
     {
-        let read = |call: &Call| Ok((text_param(call, "media_buy_id")?.into(), params(call)?));
+        let read = |call: &Call, _| Ok((text_param(call, "media_buy_id")?.into(), params(call)?));
         self.add(
             "simulate_delivery",
             read,
@@ -214,7 +238,7 @@ impl<A: Agent> TestController<A> {
     where
         F: Future<Output = Result<(), AdcpError>> + Send + 'static,
     {
-        let read = |call: &Call| {
+        let read = |call: &Call, _| {
             let percentage = param(call, "spend_percentage").as_f64();
             let percentage =
                 percentage.ok_or_else(|| invalid_param("spend_percentage", "is required"))?;
@@ -237,24 +261,30 @@ impl<A: Agent> TestController<A> {
     where
         F: Future<Output = Result<ComplyTestControllerResponse, AdcpError>> + Send + 'static,
     {
-        self.add(name, params, hook, |response, _| response.to_json())
+        self.add(
+            name,
+            |call, _| params(call),
+            hook,
+            |response, _| response.to_json(),
+        )
     }
 
     fn add<In, Out: 'static, F>(
         mut self,
         name: &'static str,
-        read: impl Fn(&Call) -> Result<In, AdcpError> + Send + Sync + 'static,
+        read: impl Fn(&Call, Allowances) -> Result<In, AdcpError> + Send + Sync + 'static,
         hook: impl Fn(Context<A>, In) -> F + Send + Sync + 'static,
         answer: fn(Out, &Call) -> Value,
     ) -> Self
     where
         F: Future<Output = Result<Out, AdcpError>> + Send + 'static,
     {
-        let scenario: Scenario = Box::new(move |call| {
-            let work = read(&call).map(|input| hook(Context::from_call(Arc::clone(&call)), input));
+        let scenario: Scenario = Box::new(move |call, allowances| {
+            let work = read(&call, allowances)
+                .map(|input| hook(Context::from_call(Arc::clone(&call)), input));
             Box::pin(async move { Ok(answer(work?.await?, &call)) })
         });
-        self.scenarios.push((name, scenario));
+        self.scenarios.hooks.push((name, scenario));
         self
     }
 }
@@ -282,7 +312,7 @@ impl<A: Agent> Default for TestController<A> {
 impl<A> fmt::Debug for TestController<A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list()
-            .entries(self.scenarios.iter().map(|(name, _)| name))
+            .entries(self.scenarios.hooks.iter().map(|(name, _)| name))
             .finish()
     }
 }

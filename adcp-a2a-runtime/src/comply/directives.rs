@@ -8,6 +8,7 @@ use adcp_a2a_store::{Store, TaskKey};
 use adcp_types::{AdcpError, ErrorCode, TaskStatus};
 use serde_json::{Map, Value, json};
 
+use super::allowances::Allowances;
 use super::answer::invalid_transition;
 use super::params::{param, text_param};
 use crate::contract::{Served, Skills};
@@ -44,9 +45,19 @@ impl Directives {
         }
     }
 
-    pub(super) async fn run(&self, call: &Call, scenario: &str) -> Result<Value, AdcpError> {
+    pub(super) async fn run(
+        &self,
+        call: &Call,
+        scenario: &str,
+        allowances: Allowances,
+    ) -> Result<Value, AdcpError> {
         let Some((_, task)) = ARMS.iter().find(|(name, _)| *name == scenario) else {
-            let previous = complete(self.store.as_ref().ok_or_else(no_such_task)?, call).await?;
+            let previous = complete(
+                self.store.as_ref().ok_or_else(no_such_task)?,
+                call,
+                allowances,
+            )
+            .await?;
             return Ok(json!({"previous_state": previous, "current_state": TaskStatus::Completed}));
         };
         let params = &call.input["params"];
@@ -86,7 +97,7 @@ impl Directives {
 }
 
 /// Completes one of the caller's tasks, and returns the status that it had.
-async fn complete(store: &Store, call: &Call) -> Result<String, AdcpError> {
+async fn complete(store: &Store, call: &Call, allowances: Allowances) -> Result<String, AdcpError> {
     let key = TaskKey {
         task_id: text_param(call, "task_id")?,
         principal: call.principal().to_owned(),
@@ -97,9 +108,7 @@ async fn complete(store: &Store, call: &Call) -> Result<String, AdcpError> {
             .task(&key, true, true)
             .await?
             .ok_or_else(no_such_task)?;
-        // The runner looks for the `context` that it put in the result, not for the request's.
-        let own_context = result.get("context").filter(|it| it.is_object());
-        if let (Some(detail), Some(context)) = (&mut task.detail, own_context) {
+        if let (Some(detail), Some(context)) = (&mut task.detail, allowances.context_of(result)) {
             detail.context = Some(context.to_string());
         }
         let (status, stored) = (task.status.clone(), task.result.clone());

@@ -1,23 +1,20 @@
-//! The runner's fixtures hold only what a test cares about, and a few use words that AdCP's
-//! schemas don't have. Here they are made whole.
+//! A fixture holds only what a test cares about. Here it is made whole.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use adcp_types::validation::Schema;
-use adcp_types::{AdcpError, ErrorCode, MediaChannel, Payload, Product, Release};
+use adcp_types::{AdcpError, ErrorCode, Payload, Product, Release};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::allowances::Allowances;
 use super::params::{invalid_param, param, text_param};
+use super::sparse::{fill, items};
 use crate::engine::Call;
 use crate::model::lock;
 
 const PUBLISHER: &str = "sandbox.example";
-const FORMAT_AGENT: &str = "https://creative.adcontextprotocol.org";
-const DEFAULT_OPTION: &str = "default";
-/// The runner seeds a pricing option under this id, and then buys it as [`DEFAULT_OPTION`].
-const PLACEHOLDER_OPTION: &str = "test-pricing";
 const PRODUCTS_PER_CALLER: usize = 1000;
 
 /// Something that a test wants to exist: its id, and those of its members that matter to the test.
@@ -28,15 +25,9 @@ pub struct Seed {
 }
 
 impl Seed {
-    pub(super) fn read(call: &Call, id: &str) -> Result<Self, AdcpError> {
+    pub(super) fn read(call: &Call, id: &str, allowances: Allowances) -> Result<Self, AdcpError> {
         let mut fixture = Value::Object(fixture(call));
-        for package in items(&mut fixture, "packages") {
-            for assignment in
-                items(package, "creative_assignments").filter(|assignment| assignment.is_string())
-            {
-                *assignment = json!({"creative_id": assignment});
-            }
-        }
+        allowances.repair_packages(&mut fixture);
         Ok(Self {
             id: text_param(call, id)?,
             fixture,
@@ -69,10 +60,11 @@ impl Seed {
 pub(super) struct Products(Mutex<HashMap<String, HashMap<String, Value>>>);
 
 impl Products {
-    pub(super) fn seed(&self, call: &Call) -> Result<Product, AdcpError> {
+    pub(super) fn seed(&self, call: &Call, allowances: Allowances) -> Result<Product, AdcpError> {
         let id = text_param(call, "product_id")?;
         let mut fixture = Value::Object(fixture(call));
         fixture["product_id"] = id.as_str().into();
+        allowances.repair_product(&mut fixture);
         let product = complete(fixture.clone())?;
         let mut callers = lock(&self.0);
         let seeded = callers.entry(call.principal().to_owned()).or_default();
@@ -86,7 +78,7 @@ impl Products {
         Ok(product)
     }
 
-    pub(super) fn price(&self, call: &Call) -> Result<Product, AdcpError> {
+    pub(super) fn price(&self, call: &Call, allowances: Allowances) -> Result<Product, AdcpError> {
         let (product_id, id) = (
             text_param(call, "product_id")?,
             text_param(call, "pricing_option_id")?,
@@ -107,8 +99,7 @@ impl Products {
             .as_array()
             .cloned()
             .unwrap_or_default();
-        let alias = (id == PLACEHOLDER_OPTION).then_some(DEFAULT_OPTION);
-        for id in [id.as_str()].into_iter().chain(alias) {
+        for id in [id.as_str()].into_iter().chain(allowances.second_id(&id)) {
             option["pricing_option_id"] = id.into();
             options.retain(|other| other["pricing_option_id"] != id);
             options.push(option.clone());
@@ -142,8 +133,8 @@ fn complete(mut product: Value) -> Result<Product, AdcpError> {
             "name": id,
             "description": "A product for compliance tests.",
             "delivery_type": "non_guaranteed",
-            "publisher_properties": [{"publisher_domain": PUBLISHER}],
-            "pricing_options": [{"pricing_option_id": DEFAULT_OPTION, "fixed_price": 10}],
+            "publisher_properties": [{"publisher_domain": PUBLISHER, "selection_type": "all"}],
+            "pricing_options": [{"pricing_option_id": "default", "fixed_price": 10}],
             "reporting_capabilities": {},
         }),
     );
@@ -158,31 +149,8 @@ fn complete(mut product: Value) -> Result<Product, AdcpError> {
             "date_range_support": "date_range",
         }),
     );
-    items(&mut product, "publisher_properties")
-        .for_each(|selector| fill(selector, json!({"selection_type": "all"})));
     items(&mut product, "pricing_options")
         .for_each(|option| fill(option, json!({"pricing_model": "cpm", "currency": "USD"})));
-    items(&mut product, "format_ids")
-        .for_each(|format| fill(format, json!({"agent_url": FORMAT_AGENT})));
-    items(&mut product, "format_options").for_each(|format| fill(format, json!({"params": {}})));
-    if let Some(Value::Array(channels)) = product.get_mut("channels") {
-        let named = |name: &str| {
-            if name == "video" {
-                Some(MediaChannel::Olv)
-            } else {
-                name.parse().ok()
-            }
-        };
-        let wanted: Vec<_> = channels
-            .iter()
-            .filter_map(|channel| named(channel.as_str()?))
-            .collect();
-        *channels = MediaChannel::ALL
-            .iter()
-            .filter(|channel| wanted.contains(channel))
-            .map(|channel| channel.as_str().into())
-            .collect();
-    }
 
     let unusable = |why: &dyn std::fmt::Display| {
         invalid_param("fixture", format_args!("makes no valid product: {why}"))
@@ -193,21 +161,4 @@ fn complete(mut product: Value) -> Result<Product, AdcpError> {
             .map_err(|issues| unusable(&issues))?;
     }
     Product::from_json(&product).map_err(|issue| unusable(&issue.message()))
-}
-
-/// Gives an object the members that it lacks.
-fn fill(object: &mut Value, defaults: Value) {
-    if let (Value::Object(members), Value::Object(defaults)) = (object, defaults) {
-        for (name, default) in defaults {
-            members.entry(name).or_insert(default);
-        }
-    }
-}
-
-fn items<'a>(object: &'a mut Value, member: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    object
-        .get_mut(member)
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
 }

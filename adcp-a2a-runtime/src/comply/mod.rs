@@ -3,12 +3,14 @@
 //! A [`TestController`] holds your hooks into your own data. The runtime does the rest, and serves
 //! the skill only in [sandbox mode](crate::Server::sandbox).
 
+mod allowances;
 mod answer;
 mod controller;
 mod directives;
 mod fixtures;
 mod params;
 mod skill;
+mod sparse;
 mod status;
 
 pub(crate) use controller::Scenarios;

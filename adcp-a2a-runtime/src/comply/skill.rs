@@ -50,7 +50,7 @@ impl Controller {
     }
 
     pub(crate) fn scenario_names(&self) -> Vec<&'static str> {
-        let users = self.users.iter().map(|(name, _)| name);
+        let users = self.users.hooks.iter().map(|(name, _)| name);
         let mut names: Vec<_> = users.chain(&self.directives.names).copied().collect();
         names.sort_unstable();
         names.dedup();
@@ -73,11 +73,12 @@ impl Controller {
 
     async fn handle(self: Arc<Self>, call: Arc<Call>) -> Result<Answer, AdcpError> {
         let name = call.input["scenario"].as_str().unwrap_or_default();
-        let mut answer = match self.users.iter().rfind(|(known, _)| *known == name) {
-            Some((_, scenario)) => scenario(Arc::clone(&call)).await?,
+        let allowances = self.users.allowances;
+        let mut answer = match self.users.hooks.iter().rfind(|(known, _)| *known == name) {
+            Some((_, scenario)) => scenario(Arc::clone(&call), allowances).await?,
             None if name == "list_scenarios" => json!({"scenarios": self.scenario_names()}),
             None if self.directives.names.contains(&name) => {
-                self.directives.run(&call, name).await?
+                self.directives.run(&call, name, allowances).await?
             }
             None => {
                 let message = format!(

@@ -1,6 +1,7 @@
 //! `example-seller`, driven through its binary, and the compliance controller that it uses.
 
 mod accounts;
+mod allowances;
 #[cfg(target_os = "linux")]
 mod capped;
 mod changes;
