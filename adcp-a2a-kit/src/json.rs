@@ -44,6 +44,13 @@ pub(crate) fn into_map(value: Value) -> Map<String, Value> {
     }
 }
 
+/// An object without its members that are `null`.
+pub(crate) fn without_nulls(object: Value) -> Value {
+    let mut members = into_map(object);
+    members.retain(|_, member| !member.is_null());
+    members.into()
+}
+
 /// A part of an answer that the kit has put together.
 pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, AdcpError> {
     serde_json::from_value(value).map_err(AdcpError::internal)

@@ -14,6 +14,7 @@ pub mod delivery;
 pub mod formats;
 mod json;
 pub mod lifecycle;
+mod lock;
 pub mod money;
 #[cfg(feature = "notifications")]
 pub mod notifications;

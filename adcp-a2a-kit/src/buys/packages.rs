@@ -26,15 +26,18 @@ pub fn least_budget(price: &PricingOption) -> f64 {
         .fold(0.01, f64::max)
 }
 
-pub(super) fn check_targeting(
+/// Holds a package's targeting to its product, and notes how that will run it.
+pub(super) fn resolve_targeting(
     product: &Product,
-    package: &Package,
+    package: &mut Package,
     place: &str,
 ) -> Result<(), AdcpError> {
-    match &package.targeting_overlay {
-        Some(overlay) => targeting::check(product, overlay, &format!("{place}targeting_overlay.")),
-        None => Ok(()),
+    let overlay = package.targeting_overlay.as_deref();
+    if let Some(overlay) = overlay {
+        targeting::check(product, overlay, &format!("{place}targeting_overlay."))?;
     }
+    package.targeting_resolution = overlay.and_then(|it| targeting::resolution(product, it));
+    Ok(())
 }
 
 impl MediaBuy {
@@ -62,9 +65,9 @@ impl MediaBuy {
         check_at_most(field, count, MOST_PACKAGES, "packages in a media buy")?;
         let product =
             &catalog.on_sale(request.product_id.as_str(), &format!("{place}product_id"))?;
-        let line = self.price(product, request, place)?;
+        let mut line = self.price(product, request, place)?;
         self.check_line(&line, place)?;
-        check_targeting(product, &line.package, place)?;
+        resolve_targeting(product, &mut line.package, place)?;
         self.lines.push(line);
         Ok(())
     }

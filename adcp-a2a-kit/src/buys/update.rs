@@ -8,7 +8,7 @@ use adcp_a2a_runtime::types::{
 };
 use chrono::Utc;
 
-use super::packages::{MOST_PACKAGES, check_targeting};
+use super::packages::{MOST_PACKAGES, resolve_targeting};
 use super::{Line, MediaBuy};
 use crate::catalog::Catalog;
 use crate::lifecycle::{check_may_manage, check_may_spend};
@@ -203,7 +203,7 @@ impl Update {
             if retargets {
                 let id = line.package.product_id.as_ref();
                 if let Some(product) = id.and_then(|id| catalog.get(id.as_str())) {
-                    check_targeting(&product, &line.package, &place)?;
+                    resolve_targeting(&product, &mut buy.lines[number].package, &place)?;
                 }
                 self.retargeted.push((place.clone(), number));
             }

@@ -1,5 +1,6 @@
 //! The products on sale, and the answers to `get_products` and `list_products`.
 
+mod configured;
 mod discovery;
 mod facts;
 mod fields;
@@ -12,13 +13,14 @@ mod refine;
 mod stock;
 mod terms;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use adcp_a2a_runtime::types::{MediaBuyFeatures, Payload, Product};
 use adcp_a2a_runtime::{AdcpError, ErrorCode, Release};
 use chrono::Utc;
+pub use configured::{Configuration, Configurator, MIGRATIONS};
 pub use load::CatalogError;
 pub use offer::{Brief, Offer};
 use stock::Stock;
@@ -34,6 +36,8 @@ use crate::refusals::refusal;
 pub struct Catalog {
     stock: RwLock<Arc<Stock>>,
     features: Arc<BTreeSet<String>>,
+    /// Those that one order names, by id.
+    configured: HashMap<String, Arc<Product>>,
 }
 
 impl Catalog {
@@ -66,6 +70,7 @@ impl Catalog {
         Self {
             stock: RwLock::new(Arc::new(Stock::new(offers))),
             features: Arc::default(),
+            configured: HashMap::new(),
         }
     }
 
@@ -127,9 +132,20 @@ impl Catalog {
     }
 
     /// A product with its `format_options`, found in constant time. It may have expired.
+    ///
+    /// For the id of a [configured](Configurator) product, it is the listed one behind that, unless
+    /// this catalog was made [for an order](Configurator::for_order) of it.
     pub fn get(&self, id: &str) -> Option<Arc<Product>> {
+        if let Some(product) = self.configured.get(id) {
+            return Some(Arc::clone(product));
+        }
         let stock = self.stock();
-        let mut product = stock.get(id)?.product(&stock.decoded).ok()?;
+        let behind = || stock.get(configured::id::split(id)?.0);
+        let mut product = stock
+            .get(id)
+            .or_else(behind)?
+            .product(&stock.decoded)
+            .ok()?;
         if product.format_options.is_none() {
             formats::project(Arc::make_mut(&mut product), Release::LATEST, "");
         }
@@ -142,7 +158,7 @@ impl Catalog {
     ///
     /// `PRODUCT_NOT_FOUND` or `PRODUCT_EXPIRED`.
     pub fn on_sale(&self, id: &str, field: &str) -> Result<Arc<Product>, AdcpError> {
-        let Some(product) = self.get(id) else {
+        let Some(product) = self.get(id).filter(|it| it.product_id == id) else {
             let error = refusal(
                 ErrorCode::ProductNotFound,
                 field,
@@ -150,19 +166,18 @@ impl Catalog {
             );
             return Err(error.with_suggestion("get_products lists what is on sale"));
         };
-        if product
-            .expires_at
-            .as_ref()
-            .is_some_and(|it| it.to_utc() <= Utc::now())
-        {
-            return Err(refusal(
-                ErrorCode::ProductExpired,
-                field,
-                "this product is no longer on sale",
-            ));
-        }
+        check_unexpired(&product, field)?;
         Ok(product)
     }
+}
+
+fn check_unexpired(product: &Product, field: &str) -> Result<(), AdcpError> {
+    let expiry = product.expires_at.as_ref();
+    if expiry.is_some_and(|it| it.to_utc() <= Utc::now()) {
+        let message = "this product is no longer on sale";
+        return Err(refusal(ErrorCode::ProductExpired, field, message));
+    }
+    Ok(())
 }
 
 impl Clone for Catalog {
@@ -170,6 +185,7 @@ impl Clone for Catalog {
         Self {
             stock: RwLock::new(self.stock()),
             features: Arc::clone(&self.features),
+            configured: self.configured.clone(),
         }
     }
 }

@@ -11,7 +11,8 @@ use crate::json::{items, members, text};
 use crate::refusals::check_at_most;
 use crate::targeting::{Demands, contains, supports};
 
-const MEMBERS: [&str; 8] = [
+const MEMBERS: [&str; 9] = [
+    "demographic_targeting",
     "overlay_support",
     "media_buy_support",
     "placements",
@@ -81,7 +82,7 @@ impl WantedTerms {
     pub(super) fn admit(&self, product: &Value) -> bool {
         let methods = items(&product["audience_activation"]["methods"]);
         let standards = items(&product["performance_standards"]);
-        self.targeting.check(product, "").is_ok()
+        self.targeting.are_met_by(product)
             && supports(&product["overlay_support"], &self.overlay_support)
             && supports(&product["media_buy_support"], &self.media_buy_support)
             && items(&self.standards).all(|wanted| standards.clone().any(|it| meets(it, wanted)))

@@ -28,14 +28,8 @@ impl<'a> Shelf<'a> {
         }
     }
 
-    /// Keeps the caller's other calls, on any replica, from its proposals until this one commits.
     pub(super) async fn lock(&self) -> Result<(), AdcpError> {
-        let name = format!(
-            "adcp-kit proposals/{}/{}",
-            self.transaction.tenant(),
-            self.principal
-        );
-        Ok(self.transaction.lock(&name).await?)
+        crate::lock::offers(self.transaction, self.principal).await
     }
 
     pub(super) async fn get(&self, id: &str) -> Result<Option<Record>, AdcpError> {

@@ -3,7 +3,7 @@
 use adcp_a2a_kit::notifications::CapabilitiesVersion;
 use adcp_a2a_kit::records::digest;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::MediaBuyFeatures;
+use adcp_a2a_runtime::types::{CapabilitiesMediaBuyExecution, MediaBuyFeatures};
 use tasks::get_adcp_capabilities::SupportedOptimizationMetric;
 
 use crate::{Seller, audiences, proposals};
@@ -12,6 +12,14 @@ pub(crate) const OPTIMIZATION_METRICS: [SupportedOptimizationMetric; 2] = [
     SupportedOptimizationMetric::Clicks,
     SupportedOptimizationMetric::ViewedSeconds,
 ];
+
+/// The day of every `daily_budget_cap` begins in this time zone.
+const CAP_TIMEZONE: &str = "UTC";
+
+/// The `budget_cap_timezone` of a buy with these daily caps.
+pub(crate) fn cap_timezone(mut caps: impl Iterator<Item = Option<f64>>) -> Option<String> {
+    caps.any(|it| it.is_some()).then(|| CAP_TIMEZONE.to_owned())
+}
 
 /// The official TypeScript client looks for these two here, where older releases had them.
 pub(crate) fn features() -> MediaBuyFeatures {
@@ -47,6 +55,14 @@ fn describe(is_sandbox: bool) -> GetAdcpCapabilitiesResponse {
             ],
             supports_proposals: true,
             proposal_refinement: proposals::supported(),
+            budget_capping: {
+                supported_scopes: ["media_buy", "package"],
+                supported_periods: ["day"],
+                timezone_basis: "fixed",
+                fixed_timezone: CAP_TIMEZONE,
+            },
+            // No built-in product targets ages, but a sandbox's callers can seed ones that do.
+            execution?: is_sandbox.then(|| adcp!(CapabilitiesMediaBuyExecution { targeting: { demographics: { supported: true } } })),
             reporting_delivery_methods: ["webhook"],
             creative_approval_mode: "auto_approve",
             measurement_terms_acceptance: true,

@@ -56,6 +56,25 @@ pub fn built_in_catalog() -> Result<Catalog, CatalogError> {
     ])
 }
 
+/// A display product whose one format has this id and name.
+pub(crate) fn for_format(id: &str, name: &str) -> Product {
+    let format = adcp!(ProductFormatDeclaration {
+        format_kind: "image",
+        display_name: name,
+        params: {},
+        v1_format_ref: [{ agent_url: "https://harbormedia.example", id }],
+    });
+    let mut product = product(
+        id,
+        name,
+        name,
+        (Display, NonGuaranteed),
+        [fixed("USD", 8.0, 100.0)],
+    );
+    product.format_ids = None;
+    product.with_format_options([format])
+}
+
 fn product(
     product_id: &str,
     name: &str,

@@ -17,6 +17,7 @@ mod inventory;
 mod products;
 mod proposals;
 mod sandbox;
+mod targeting;
 
 use std::time::Duration;
 
@@ -81,6 +82,7 @@ impl Seller {
         let server = Server::new(self)
             .migrations("seller", books::MIGRATIONS)
             .migrations("adcp-a2a-kit", adcp_a2a_kit::proposals::MIGRATIONS)
+            .migrations("adcp-a2a-kit/catalog", adcp_a2a_kit::catalog::MIGRATIONS)
             .migrations("adcp-a2a-kit/notifications", notifications::MIGRATIONS)
             .migrations("adcp-a2a-kit/reports", reports::MIGRATIONS)
             .routine(capabilities::version(is_sandbox))

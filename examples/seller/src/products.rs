@@ -1,11 +1,12 @@
 //! Finding inventory. The kit's catalog answers.
 
+use adcp_a2a_kit::catalog::{Brief, Offer};
 use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::GetProductsWorking;
 
 use crate::books::desk;
-use crate::{Seller, accounts, inventory, proposals};
+use crate::{Seller, accounts, inventory, proposals, targeting};
 
 /// Ranks the inventory by a brief, refines an earlier answer, or lists all of it wholesale.
 #[adcp_skill(transactional, tags("video", "display", "ctv"))]
@@ -25,16 +26,25 @@ pub(crate) async fn get_products(
     let (catalog, desk) = (cx.catalog_for(cx.caller()), desk(&cx));
     let refinements = desk.take_refinements(&mut request).await?;
     let preferred = request.preferred_delivery_types.iter().flatten().next();
-    let answer = catalog.get_products(&request, cx.release(), |brief, offers| {
+    let rank = |brief: &Brief, offers: &mut Vec<&Offer>| {
         inventory::rank(brief, preferred.copied(), offers)
-    })?;
+    };
+    let demanded = request.brief.as_deref().and_then(targeting::in_brief);
+    let answer = targeting::configurator(&cx)
+        .get_products(
+            &catalog,
+            &request,
+            demanded.as_ref(),
+            rank,
+            targeting::adjust,
+        )
+        .await?;
     if refinements.is_empty() && proposals::budget_of(&request).is_none() {
         return Ok(answer);
     }
     let mut response = answer.into_plain()?;
     refinements.add_to(&mut response)?;
-    let found = response.products.as_deref().unwrap_or_default();
-    let plans = proposals::for_brief(&cx, &request, found).await?;
+    let plans = proposals::for_brief(&cx, &request, &response).await?;
     desk.add_drafts(plans, &mut response).await?;
     Ok(response.into())
 }

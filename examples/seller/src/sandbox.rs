@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock};
 
 use adcp_a2a_kit::accounts;
 use adcp_a2a_kit::buys::{Line, MediaBuy};
-use adcp_a2a_kit::catalog::Catalog;
+use adcp_a2a_kit::catalog::{Catalog, CatalogError};
 use adcp_a2a_kit::creatives::Creative;
 use adcp_a2a_kit::delivery::{Counts, Delivery};
 use adcp_a2a_kit::lifecycle::Life;
@@ -17,31 +17,64 @@ use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::documents::AccountStatusChangedWebhookReasonCode::ManualUpdate;
 use adcp_a2a_runtime::types::{
     Account, AccountStatus, BillingParty, BrandReference, CanonicalFormatKind, CreativeStatus,
-    MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, SimulationSuccess, Timestamp,
+    MediaBuyId, MediaBuyStatus, Package, PricingOption, Product, SeedSuccess, SimulationSuccess,
+    Timestamp,
 };
 use chrono::{TimeDelta, Utc};
 use tasks::comply_test_controller::{Operation, Params};
 
-use crate::Seller;
 use crate::books::{books, desk};
+use crate::{Seller, inventory};
+
+/// More products than a storyboard seeds.
+const LONGEST_BATCH: usize = 16;
 
 /// The catalogs of the callers that have seeded products. A test run seeds its own, so they need
 /// not outlive the process.
 #[derive(Debug, Default)]
-pub(crate) struct Sandbox(RwLock<HashMap<String, Catalog>>);
+pub(crate) struct Sandbox(RwLock<HashMap<String, Seeded>>);
 
 impl Sandbox {
     pub(crate) fn catalog_of(&self, caller: &Caller) -> Option<Catalog> {
-        self.0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(caller.principal())
-            .cloned()
+        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        Some(all.get(caller.principal())?.catalog.clone())
+    }
+}
+
+/// A storyboard seeds a batch of products, then seeds each again with its price, and expects to
+/// find them first, in that order.
+#[derive(Debug)]
+struct Seeded {
+    catalog: Catalog,
+    batch: Vec<Product>,
+    is_priced: bool,
+}
+
+impl Seeded {
+    fn add(&mut self, product: Product) -> Result<(), CatalogError> {
+        self.catalog.insert(product.clone())?;
+        let known = self
+            .batch
+            .iter()
+            .position(|it| it.product_id == product.product_id);
+        match known {
+            Some(index) => self.batch[index] = product,
+            None if self.is_priced || self.batch.len() == LONGEST_BATCH => {
+                self.batch = vec![product]
+            }
+            None => self.batch.push(product),
+        }
+        self.is_priced = known.is_some();
+        self.batch
+            .iter()
+            .rev()
+            .try_for_each(|it| self.catalog.insert(it.clone()))
     }
 }
 
 pub(crate) fn controller() -> TestController<Seller> {
     TestController::new()
+        .runner_allowances(true)
         .seed_product(seed_product)
         .seed_account(seed_account)
         .seed_creative(seed_creative)
@@ -51,7 +84,9 @@ pub(crate) fn controller() -> TestController<Seller> {
         .force_media_buy_status(force_media_buy_status)
         .simulate_delivery(simulate_delivery)
         .simulate_budget_spend(simulate_budget_spend)
-        .scenario("compact_product_lifecycle_probe", probe_proposals)
+        .scenario("compact_product_lifecycle_probe", probe)
+        .scenario("compact_direct_buy_lifecycle_probe", probe)
+        .scenario("seed_creative_format", seed_format)
 }
 
 /// The controller may be called without naming an account.
@@ -62,14 +97,35 @@ fn account_id(cx: &Context<Seller>) -> &str {
 async fn seed_product(cx: Context<Seller>, product: Product) -> Result<(), AdcpError> {
     if let Some(Sandbox(catalogs)) = &cx.sandbox {
         let mut catalogs = catalogs.write().unwrap_or_else(PoisonError::into_inner);
-        let catalog = catalogs
+        let unseeded = || Seeded {
+            catalog: cx.catalog.clone(),
+            batch: Vec::new(),
+            is_priced: false,
+        };
+        catalogs
             .entry(cx.caller().principal().to_owned())
-            .or_insert_with(|| cx.catalog.clone());
-        catalog
-            .insert(product)
+            .or_insert_with(unseeded)
+            .add(product)
             .map_err(|cause| invalid("params.fixture", cause.to_string()))?;
     }
     Ok(())
+}
+
+/// The named formats are those of the products, so a format is seeded as a product that takes it.
+async fn seed_format(
+    cx: Context<Seller>,
+    params: Params,
+) -> Result<ComplyTestControllerResponse, AdcpError> {
+    let id = params
+        .format_id
+        .ok_or_else(|| invalid("params.format_id", "is required"))?;
+    let fixture = params.fixture.unwrap_or_default();
+    let name = fixture
+        .get("name")
+        .and_then(|it| it.as_str())
+        .unwrap_or(id.as_str());
+    seed_product(cx, inventory::for_format(id.as_str(), name)).await?;
+    Ok(adcp!(SeedSuccess {}).into())
 }
 
 async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> {
@@ -80,6 +136,7 @@ async fn seed_account(cx: Context<Seller>, seed: Seed) -> Result<(), AdcpError> 
         brand?: seed.get::<BrandReference>("brand")?,
         operator?: seed.get::<String>("operator")?,
         billing?: seed.get::<BillingParty>("billing")?,
+        timezone?: seed.get::<String>("timezone")?,
         sandbox: true,
         revision: 1,
     });
@@ -223,8 +280,8 @@ async fn simulate_budget_spend(
     books.put(&delivery).await
 }
 
-/// Confirms that a product is on sale, which is all that a proposal needs, or ends a hold.
-async fn probe_proposals(
+/// Confirms that a product is on sale, which is all that a buy or a proposal needs, or ends a hold.
+async fn probe(
     cx: Context<Seller>,
     params: Params,
 ) -> Result<ComplyTestControllerResponse, AdcpError> {

@@ -5,6 +5,7 @@ mod allowances;
 #[cfg(target_os = "linux")]
 mod capped;
 mod changes;
+mod configured;
 mod controller;
 mod end_to_end;
 mod entries;

@@ -22,16 +22,17 @@ pub(crate) async fn accept_proposal(
 ) -> Result<Reply<tasks::AcceptProposal>, AdcpError> {
     let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (books, id) = (&books(&cx), MediaBuy::new_id());
+    let catalog = cx.catalog_for(cx.caller());
     let accepted = desk(&cx).accept(&request, &id).await?;
     let is_new = accepted.proposal.base_media_buy_revision.is_none();
     let mut buy = if is_new {
         let buy = MediaBuy::agreed(accounts::named(&cx)?, id, accepted, false)?;
-        check_order(books, &buy, "purchases").await?;
+        check_order(books, &catalog, &buy, "purchases").await?;
         buy
     } else {
         amended(books, accepted.proposal).await?
     };
-    buy.report_to(webhook, &cx.catalog_for(cx.caller()))?;
+    buy.report_to(webhook, &catalog)?;
     buy.take_acceptance(request)?;
 
     if is_new && approval::needs_approval(&buy) {

@@ -8,22 +8,27 @@ use serde::{Deserialize, Serialize};
 use super::approval::{self, AWAITING_APPROVAL};
 use super::references::check_order;
 use crate::books::{books, desk};
+use crate::capabilities::cap_timezone;
+use crate::targeting::configurator;
 use crate::{Seller, accounts};
 
 /// Buys packages of products. Guaranteed ones wait for the seller's approval.
 #[adcp_skill(transactional)]
 pub(crate) async fn create_media_buy(
     cx: Context<Seller>,
-    request: CreateMediaBuyRequest,
+    mut request: CreateMediaBuyRequest,
 ) -> Result<Reply<tasks::CreateMediaBuy>, AdcpError> {
     let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (id, catalog) = (MediaBuy::new_id(), cx.catalog_for(cx.caller()));
+    let catalog = configurator(&cx)
+        .for_order(&catalog, request.packages.as_mut())
+        .await?;
     let (accepted, list) = match request.proposal_id {
         Some(_) => (Some(desk(&cx).execute(&request, &id).await?), "purchases"),
         None => (None, "packages"),
     };
     let mut buy = MediaBuy::ordered(accounts::named(&cx)?, id, request, accepted, &catalog)?;
-    check_order(&books(&cx), &buy, list).await?;
+    check_order(&books(&cx), &catalog, &buy, list).await?;
     buy.report_to(webhook, &catalog)?;
 
     if let Err(why) = approval::check_signed(&buy, "io_acceptance") {
@@ -63,6 +68,8 @@ async fn confirm(
     buy.save(&books(cx), "created").await?;
     let actions = approval::actions(&buy);
     let mut success = buy.created(&actions);
+    let caps = success.packages.iter().map(|it| it.daily_budget_cap);
+    success.budget_cap_timezone = cap_timezone(caps.chain([success.daily_budget_cap]));
     success.sandbox = accounts::sandbox_flag(cx);
     Ok(success.into())
 }

@@ -13,6 +13,7 @@ use adcp_a2a_runtime::prelude::*;
 pub(crate) use approval::{APPROVAL_LIMIT, amend};
 
 use crate::books::books;
+use crate::capabilities::cap_timezone;
 use crate::{Seller, accounts};
 
 /// Reports media buys: those named, or else the active ones, or those with the statuses asked for.
@@ -25,6 +26,10 @@ pub(crate) async fn get_media_buys(
         check_may_read(account.status)?;
     }
     let mut response = buys::list(&books(&cx), &request, cx.release(), approval::actions).await?;
+    for buy in &mut response.media_buys {
+        let caps = buy.packages.iter().map(|it| it.daily_budget_cap);
+        buy.budget_cap_timezone = cap_timezone(caps.chain([buy.daily_budget_cap]));
+    }
     response.sandbox = accounts::sandbox_flag(&cx);
     Ok(response)
 }

@@ -21,7 +21,7 @@ pub(crate) async fn buy_products(
     let (account, catalog) = (accounts::named(&cx)?, cx.catalog_for(cx.caller()));
     let brand = accounts::brand(&cx, request.brand.as_deref())?;
     let (mut buy, terms) = MediaBuy::purchased(account, brand, request, &catalog)?;
-    check_order(&books(&cx), &buy, "purchases").await?;
+    check_order(&books(&cx), &catalog, &buy, "purchases").await?;
     approval::check_signed(&buy, "purchases")
         .map_err(|why| why.with_suggestion("use create_media_buy with io_acceptance"))?;
     buy.report_to(webhook, &catalog)?;

@@ -1,10 +1,11 @@
 //! What a package names: the account's creatives, audiences and event sources.
 
 use adcp_a2a_kit::buys::MediaBuy;
+use adcp_a2a_kit::catalog::Catalog;
 use adcp_a2a_kit::records::Records;
-use adcp_a2a_kit::refusals::{refusal, refuse_unsupported};
+use adcp_a2a_kit::refusals::refusal;
 use adcp_a2a_runtime::prelude::*;
-use adcp_a2a_runtime::types::{OptimizationGoal, Package, TargetingOverlay};
+use adcp_a2a_runtime::types::{OptimizationGoal, Package, Product, TargetingOverlay};
 
 use crate::audiences::Audience;
 use crate::capabilities::OPTIMIZATION_METRICS;
@@ -13,12 +14,13 @@ use crate::events::EventSource;
 /// Checks each package of a new buy. `list` is the member of the request that held them.
 pub(super) async fn check_order(
     books: &Records<'_>,
+    catalog: &Catalog,
     buy: &MediaBuy,
     list: &str,
 ) -> Result<(), AdcpError> {
     for (index, line) in buy.lines.iter().enumerate() {
         let place = format!("{list}[{index}].");
-        check_references(books, &line.package, &place).await?;
+        check_references(books, catalog, &line.package, &place).await?;
         line.check_creatives(books, &place).await?;
     }
     Ok(())
@@ -27,11 +29,17 @@ pub(super) async fn check_order(
 /// Checks that what a package's targeting and goals name is there to be used.
 pub(super) async fn check_references(
     books: &Records<'_>,
+    catalog: &Catalog,
     package: &Package,
     place: &str,
 ) -> Result<(), AdcpError> {
     if let Some(overlay) = &package.targeting_overlay {
-        check_targeting(books, overlay, &format!("{place}targeting_overlay.")).await?;
+        let product = package
+            .product_id
+            .as_ref()
+            .and_then(|id| catalog.get(id.as_str()));
+        let place = format!("{place}targeting_overlay.");
+        check_targeting(books, product.as_deref(), overlay, &place).await?;
     }
     let is_offered = |name: &str| OPTIMIZATION_METRICS.iter().any(|it| it.as_str() == name);
     let mut sources = Vec::new();
@@ -57,25 +65,11 @@ pub(super) async fn check_references(
 
 pub(crate) async fn check_targeting(
     books: &Records<'_>,
+    product: Option<&Product>,
     targeting: &TargetingOverlay,
     place: &str,
 ) -> Result<(), AdcpError> {
-    // These lists live on other agents, which this seller doesn't call.
-    refuse_unsupported(
-        place,
-        &[
-            ("property_list", targeting.property_list.is_some()),
-            (
-                "property_list_exclude",
-                targeting.property_list_exclude.is_some(),
-            ),
-            ("collection_list", targeting.collection_list.is_some()),
-            (
-                "collection_list_exclude",
-                targeting.collection_list_exclude.is_some(),
-            ),
-        ],
-    )?;
+    crate::targeting::check(product, targeting, place)?;
     let mut audiences = Vec::new();
     for (member, ids) in [
         ("audience_include", &targeting.audience_include),

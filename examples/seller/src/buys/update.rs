@@ -7,6 +7,7 @@ use adcp_a2a_runtime::prelude::*;
 use super::approval::{actions, check_commitment};
 use super::references::check_references;
 use crate::books::books;
+use crate::targeting::configurator;
 use crate::{Seller, accounts};
 
 /// Pauses, resumes or cancels a buy, or changes its dates, budgets, bids, targeting or creatives.
@@ -31,9 +32,15 @@ pub(crate) async fn control_media_buy(
     Ok(update.controlled(&actions(&update.buy)).into())
 }
 
-async fn change(cx: &Context<Seller>, request: UpdateMediaBuyRequest) -> Result<Update, AdcpError> {
+async fn change(
+    cx: &Context<Seller>,
+    mut request: UpdateMediaBuyRequest,
+) -> Result<Update, AdcpError> {
     let webhook = Requested::check(cx, request.reporting_webhook.as_deref()).await?;
     let (books, catalog) = (&books(cx), cx.catalog_for(cx.caller()));
+    let catalog = configurator(cx)
+        .for_order(&catalog, request.new_packages.as_mut())
+        .await?;
     let before = MediaBuy::lock(books, request.media_buy_id.as_str()).await?;
     // A cancellation overrides all else in the request.
     let webhook = webhook.filter(|_| request.canceled != Some(true));
@@ -41,7 +48,7 @@ async fn change(cx: &Context<Seller>, request: UpdateMediaBuyRequest) -> Result<
     let mut update = before.update(request, account, &actions(&before), &catalog)?;
     let buy = &mut update.buy;
     for (place, number) in &update.retargeted {
-        check_references(books, &buy.lines[*number].package, place).await?;
+        check_references(books, &catalog, &buy.lines[*number].package, place).await?;
     }
     for (place, number) in &update.reassigned {
         buy.lines[*number].check_creatives(books, place).await?;

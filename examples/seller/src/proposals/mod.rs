@@ -5,6 +5,7 @@ mod plan;
 use adcp_a2a_kit::buys::MediaBuy;
 use adcp_a2a_kit::proposals::{Plan, Record, Revision};
 use adcp_a2a_kit::refusals::check_at_most;
+use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{
     CapabilitiesMediaBuyProposalRefinement, Date, Product, ProductChangeMapItem,
@@ -50,7 +51,7 @@ pub(crate) fn budget_of(request: &GetProductsRequest) -> Option<(f64, &str)> {
 pub(crate) async fn for_brief(
     cx: &Context<Seller>,
     request: &GetProductsRequest,
-    found: &[Product],
+    response: &GetProductsResponse,
 ) -> Result<Vec<Plan>, AdcpError> {
     let Some(budget) = budget_of(request) else {
         return Ok(Vec::new());
@@ -59,7 +60,16 @@ pub(crate) async fn for_brief(
         return Ok(Vec::new());
     };
     let mut wish = Wish::new(brand, budget);
-    wish.targeting.clone_from(&request.targeting_overlay);
+    let demanded = response
+        .targeting_resolution
+        .as_ref()
+        .map(|it| &it.brief_targeting);
+    for targeting in demanded
+        .into_iter()
+        .chain(request.targeting_overlay.as_deref())
+    {
+        apply_targeting(&mut wish.targeting, &convert(targeting)?)?;
+    }
     if let Some(filters) = &request.filters {
         (wish.start, wish.end) = (midnight(&filters.start_date), midnight(&filters.end_date));
     }
@@ -67,16 +77,22 @@ pub(crate) async fn for_brief(
     let catalog = cx.catalog_for(cx.caller());
     let whole = |shown: &Product| {
         let mut product = Product::clone(&*catalog.get(shown.product_id.as_str())?);
+        product.product_id.clone_from(&shown.product_id);
         product.pricing_options.clone_from(&shown.pricing_options);
         Some(product)
     };
-    let products: Vec<_> = found
+    let products: Vec<_> = response
+        .products
         .iter()
+        .flatten()
+        .filter(|it| it.targeting_resolution.is_none())
         .take(PRODUCTS_A_PLAN)
         .filter_map(whole)
         .collect();
     if let Some(targeting) = &wish.targeting
-        && check_targeting(&books(cx), targeting, "").await.is_err()
+        && check_targeting(&books(cx), None, targeting, "")
+            .await
+            .is_err()
     {
         return Ok(Vec::new());
     }
@@ -110,7 +126,7 @@ pub(crate) async fn request_proposals(
     }
     wish.targeting = criteria.and_then(|it| it.targeting_overlay.clone());
     if let Some(targeting) = &wish.targeting {
-        check_targeting(&books(&cx), targeting, "criteria.targeting_overlay.").await?;
+        check_targeting(&books(&cx), None, targeting, "criteria.targeting_overlay.").await?;
     }
     desk(&cx).propose(&request, wish.plans(&products)?).await
 }
@@ -198,7 +214,11 @@ async fn revise(
         .map(|(id, _)| id.as_str())
         .chain(products.iter().map(|it| it.product_id.as_str()));
     // A revision is at today's prices, or a chain of them would keep an old price for ever.
-    let on_sale = ids.filter_map(|id| catalog.on_sale(id, "").ok());
+    let on_sale = ids.filter_map(|id| {
+        catalog
+            .on_sale(catalog.get(id)?.product_id.as_str(), "")
+            .ok()
+    });
     let can_run = |it: &Product| {
         wish.targeting
             .as_ref()

@@ -1,8 +1,10 @@
 //! Whether a product can run a buyer's targeting exactly.
 
+pub(crate) mod ages;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use adcp_a2a_runtime::types::{Product, TargetingOverlay};
+use adcp_a2a_runtime::types::{PackageTargetingResolution, Product, TargetingOverlay};
 use adcp_a2a_runtime::{AdcpError, ErrorCode};
 use serde_json::{Value, json};
 
@@ -18,29 +20,54 @@ const UNDECLARED: [&str; 5] = [
     "ext",
 ];
 
-/// Holds a package's targeting to its product's `overlay_support` and `placements`. A product that
-/// declares neither takes any targeting. `place` is such as `packages[0].targeting_overlay.`.
+/// Holds a package's targeting to its product's `overlay_support`, `placements` and
+/// `demographic_targeting`. A product that declares none of them takes any targeting. `place` is
+/// such as `packages[0].targeting_overlay.`.
 ///
 /// # Errors
 ///
-/// `UNSUPPORTED_FEATURE` for a dimension, or a number of values, that the product can't run, and
-/// `INVALID_REQUEST` for a placement that it doesn't have.
+/// `UNSUPPORTED_FEATURE` for a dimension, a number of values or a range of ages that the product
+/// can't run, and `INVALID_REQUEST` for a placement that it doesn't have or a range that is empty.
 pub fn check(
     product: &Product,
     targeting: &TargetingOverlay,
     place: &str,
 ) -> Result<(), AdcpError> {
-    let terms =
-        json!({"overlay_support": product.overlay_support, "placements": product.placements});
-    Demands::of(&json::of(Some(targeting))).check(&terms, place)
+    Demands::of(&json::of(Some(targeting))).check(&terms_of(product), place)
+}
+
+/// A package's `targeting_resolution`, which tells how its product runs the ages that it targets.
+pub fn resolution(
+    product: &Product,
+    targeting: &TargetingOverlay,
+) -> Option<Box<PackageTargetingResolution>> {
+    let ability = targeting
+        .demographics
+        .as_ref()
+        .map(|_| ages::ability(&terms_of(product)))?;
+    let demographics = ages::resolution(&ability, &json::of(Some(targeting)))?;
+    json::typed(json!({"demographics": demographics})).ok()
+}
+
+/// The members of a product that say what targeting it can run.
+pub(crate) fn terms_of(product: &Product) -> Value {
+    json!({
+        "overlay_support": product.overlay_support,
+        "placements": product.placements,
+        "demographic_targeting": product.demographic_targeting,
+        "signal_targeting_options": product.signal_targeting_options,
+    })
 }
 
 /// What an overlay asks of a product. It is worked out once, however many products are tried.
+#[derive(Debug)]
 pub(crate) struct Demands {
     /// A dimension, the support that it needs, and its number of values.
     dimensions: Vec<(String, Value, u64)>,
     /// A publisher's domain and a placement's id.
     placements: Vec<(String, String)>,
+    /// The overlay's `demographics` and `age_restriction`, if it has the first.
+    ages: Option<Value>,
 }
 
 impl Demands {
@@ -64,6 +91,9 @@ impl Demands {
         Self {
             dimensions: dimensions.collect(),
             placements: selected.map(identity).collect(),
+            ages: overlay.get("demographics").map(|demographics| {
+                json!({"demographics": demographics, "age_restriction": overlay["age_restriction"]})
+            }),
         }
     }
 
@@ -71,7 +101,15 @@ impl Demands {
         self.dimensions.is_empty() && self.placements.is_empty()
     }
 
-    pub(crate) fn check(&self, product: &Value, place: &str) -> Result<(), AdcpError> {
+    /// Whether to offer a product. Placements and ages differ from one product to the next, so one
+    /// that doesn't declare its own is not offered for them.
+    pub(crate) fn are_met_by(&self, product: &Value) -> bool {
+        (self.placements.is_empty() || product["placements"].is_array())
+            && (self.ages.is_none() || product["demographic_targeting"].is_object())
+            && self.check(product, "").is_ok()
+    }
+
+    fn check(&self, product: &Value, place: &str) -> Result<(), AdcpError> {
         let support = &product["overlay_support"];
         for (name, needed, count) in self.dimensions.iter().filter(|_| support.is_object()) {
             let constrained_cap =
@@ -85,7 +123,33 @@ impl Demands {
             }
             check_count(support, place, name, *count)?;
         }
+        self.check_ages(product, place)?;
         self.check_placements(product, place)
+    }
+
+    fn check_ages(&self, product: &Value, place: &str) -> Result<(), AdcpError> {
+        let Some(overlay) = &self.ages else {
+            return Ok(());
+        };
+        let (ability, wanted) = (ages::ability(product), &overlay["demographics"]["age"]);
+        let (first, last) = ages::span(wanted);
+        if first.max(ages::span(&overlay["age_restriction"]).0) > last {
+            let message = "max is below min, or below the min of age_restriction";
+            return Err(invalid(format!("{place}demographics.age"), message));
+        }
+        if ability.is_null() || ages::resolution(&ability, overlay).is_some() {
+            return Ok(());
+        }
+        let name = match ages::handles_unknown(&ability, wanted) {
+            true => "demographics",
+            false => "demographics.age.include_unknown",
+        };
+        Err(unsupported(
+            place,
+            name,
+            "the product can't run exactly these ages".into(),
+        )
+        .with_suggestion("choose ages that the product's demographic_targeting allows"))
     }
 
     fn check_placements(&self, product: &Value, place: &str) -> Result<(), AdcpError> {
