@@ -52,13 +52,12 @@ pub struct Update {
 }
 
 impl MediaBuy {
-    /// Applies an `update_media_buy` to a copy of the buy. An account that may change nothing else
-    /// may still pause or cancel, so that it can always stop spending.
+    /// Applies an `update_media_buy` to a copy of the buy. `account` is the status of its account.
     ///
     /// # Errors
     ///
     /// Those of [`Life::update`](crate::lifecycle::Life::update), of
-    /// [`Actions::check`](crate::actions::Actions::check), and of an order for the same packages.
+    /// [`Actions::check`](crate::actions::Actions::check), of [`check_may_manage`], and of an order for the same packages.
     pub fn update(
         &self,
         request: UpdateMediaBuyRequest,
@@ -66,6 +65,7 @@ impl MediaBuy {
         supported: &[Action],
         catalog: &Catalog,
     ) -> Result<Update, AdcpError> {
+        check_may_manage(account)?;
         let entries = request.packages.as_ref().map_or(0, Vec::len);
         check_at_most("packages", entries, MOST_PACKAGES, "entries")?;
         let mut buy = self.clone();
@@ -79,9 +79,6 @@ impl MediaBuy {
         self.actions(supported).check(&request)?;
         if request.canceled == Some(true) {
             return Ok(update);
-        }
-        if !only_pauses(&request) {
-            check_may_manage(account)?;
         }
         check_supported(&request)?;
         update.apply(request, catalog)?;
@@ -220,15 +217,6 @@ impl Update {
         }
         Ok(())
     }
-}
-
-fn only_pauses(request: &UpdateMediaBuyRequest) -> bool {
-    request.paused == Some(true)
-        && request.packages.is_none()
-        && request.new_packages.is_none()
-        && request.total_budget.is_none()
-        && request.start_time.is_none()
-        && request.end_time.is_none()
 }
 
 fn check_supported(request: &UpdateMediaBuyRequest) -> Result<(), AdcpError> {

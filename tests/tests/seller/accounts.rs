@@ -102,7 +102,7 @@ async fn syncing_opens_changes_and_previews() {
 }
 
 #[tokio::test]
-async fn a_suspended_account_can_stop_spending_but_not_start() {
+async fn a_suspended_account_can_only_read() {
     let shop = Shop::open(&["--sandbox"]);
     let buy = shop.buy(&[100.0]).await;
     shop.control(
@@ -117,13 +117,9 @@ async fn a_suspended_account_can_stop_spending_but_not_start() {
         "ACCOUNT_SUSPENDED",
         "account",
     );
-    assert_eq!(
-        shop.update(&buy, json!({"paused": true})).await["media_buy_status"],
-        "paused"
-    );
-    assert_refused(
-        &shop.update(&buy, json!({"paused": false})).await,
-        "ACCOUNT_SUSPENDED",
-        "account",
-    );
+    for change in [json!({"paused": true}), json!({"canceled": true})] {
+        let refused = shop.update(&buy, change).await;
+        assert_refused(&refused, "ACCOUNT_SUSPENDED", "account");
+    }
+    assert_eq!(shop.read(&buy).await["revision"], 1);
 }

@@ -80,13 +80,13 @@ fn an_update_tells_which_packages_it_changed_and_what_is_left_to_check() {
 }
 
 #[test]
-fn an_account_that_isnt_active_can_always_stop_and_never_spend_more() {
+fn an_account_that_owes_cant_spend_more_and_a_suspended_one_changes_nothing() {
     let buy = ordered(json!([{"budget": 200}])).unwrap();
     let budget = |budget| json!({"packages": [{"package_id": "mb-1", "budget": budget}]});
     let (owing, suspended) = ("ACCOUNT_PAYMENT_REQUIRED", "ACCOUNT_SUSPENDED");
     for (changes, wanted) in [
-        (json!({"paused": true}), ["", ""]),
-        (json!({"canceled": true}), ["", ""]),
+        (json!({"paused": true}), ["", suspended]),
+        (json!({"canceled": true}), ["", suspended]),
         (budget(100), ["", suspended]),
         (with(budget(100), json!({"paused": true})), ["", suspended]),
         (budget(300), [owing, suspended]),
