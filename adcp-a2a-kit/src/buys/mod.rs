@@ -6,6 +6,7 @@
 
 mod answers;
 mod assignments;
+mod library;
 mod orders;
 mod packages;
 mod reporting;
@@ -24,6 +25,7 @@ use adcp_a2a_runtime::types::{
 pub use answers::list;
 pub use assignments::assign;
 use chrono::Utc;
+pub use library::{list_creatives, sync_creatives};
 pub use packages::{LARGEST_BUDGET, least_budget};
 pub(crate) use selection::select;
 use serde::{Deserialize, Serialize};

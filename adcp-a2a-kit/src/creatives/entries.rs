@@ -1,16 +1,19 @@
 //! The `creatives` of `sync_creatives`.
 
+use std::collections::HashSet;
+
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{CreativeAction, CreativeId, CreativeStatus, ValidationMode};
 use tasks::sync_creatives::{RequestCreative, SuccessCreative};
 
 use super::Creative;
 use crate::records::{Filter, Record, Records};
-use crate::refusals::{invalid, refuse_unsupported};
+use crate::refusals::{invalid, refusal, refuse_unsupported};
 use crate::sync::{Round, alone};
 
 /// Adds a request's creatives to the account's library, or replaces or archives them, and gives
-/// their results. [`buys::assign`](crate::buys::assign) does the rest of `sync_creatives`.
+/// their results. It knows nothing of media buys, so a seller that has those calls
+/// [`buys::sync_creatives`](crate::buys::sync_creatives).
 ///
 /// `review` gives the status of a creative that is new, changed or back from the archive.
 ///
@@ -23,6 +26,22 @@ pub async fn sync(
     request: &SyncCreativesRequest,
     review: impl Fn(&RequestCreative) -> Result<CreativeStatus, AdcpError>,
 ) -> Result<Vec<SuccessCreative>, AdcpError> {
+    let none = async { Ok(HashSet::new()) };
+    sync_around(records, account_id, request, review, none).await
+}
+
+/// Like [`sync`], but the approved creatives whose ids `delivering` gives must stay as they are.
+pub(crate) async fn sync_around(
+    records: &Records<'_>,
+    account_id: &str,
+    request: &SyncCreativesRequest,
+    review: impl Fn(&RequestCreative) -> Result<CreativeStatus, AdcpError>,
+    delivering: impl Future<Output = Result<HashSet<String>, AdcpError>>,
+) -> Result<Vec<SuccessCreative>, AdcpError> {
+    let mut delivering = Delivering {
+        search: Some(delivering),
+        ids: HashSet::new(),
+    };
     let library = &records.within(account_id);
     let is_real = request.dry_run != Some(true);
     if request.delete_missing == Some(true) {
@@ -52,6 +71,11 @@ pub async fn sync(
                     (old, CreativeAction::Unchanged)
                 }
                 old => {
+                    if let Some(old) = &old {
+                        delivering
+                            .check(old, &format!("{place}creative_id"))
+                            .await?;
+                    }
                     let new = Creative::new(account_id, content.clone(), review(content)?);
                     match old.map(|old| old.created_at) {
                         Some(created_at) => {
@@ -73,6 +97,11 @@ pub async fn sync(
     if request.delete_missing == Some(true) {
         let live = Filter::default().and("status <> 'archived'", []);
         for mut creative in round.missing(live).await? {
+            let outcome = delivering.check(&creative, "delete_missing").await;
+            if let Some(error) = outcome_of(request, outcome.map(|()| None), Some)? {
+                results.push(failed(&creative.content.creative_id, error));
+                continue;
+            }
             creative.status = CreativeStatus::Archived;
             if is_real {
                 library.put(&creative).await?;
@@ -81,6 +110,31 @@ pub async fn sync(
         }
     }
     Ok(results)
+}
+
+/// The creatives that packages are delivering. Few requests change one, so the search waits for that.
+struct Delivering<F> {
+    search: Option<F>,
+    ids: HashSet<String>,
+}
+
+impl<F: Future<Output = Result<HashSet<String>, AdcpError>>> Delivering<F> {
+    /// Checks that a creative may change. One that isn't approved doesn't run, and may need correcting.
+    async fn check(&mut self, creative: &Creative, field: &str) -> Result<(), AdcpError> {
+        if creative.status != CreativeStatus::Approved {
+            return Ok(());
+        }
+        if let Some(search) = self.search.take() {
+            self.ids = search.await?;
+        }
+        let id = creative.id();
+        if !self.ids.contains(id) {
+            return Ok(());
+        }
+        let message = format!("an active package is delivering the creative {id:?}");
+        Err(refusal(ErrorCode::InvalidState, field, message)
+            .with_suggestion("pause the package or unassign the creative first, or use a new id"))
+    }
 }
 
 /// A part of `sync_creatives` fails alone only if the buyer asks for that.

@@ -9,10 +9,11 @@ use super::Creative;
 use crate::records::{Filter, Records, digest, instant, text};
 use crate::refusals::{check_at_most, refuse_unsupported};
 
-const MOST_VALUES: usize = 100;
+pub(crate) const MOST_VALUES: usize = 100;
 const LONGEST_NAME_PART: usize = 500;
 
 /// Answers `list_creatives`. Archived creatives are listed only when their status is asked for.
+/// [`buys::list_creatives`](crate::buys::list_creatives) can also filter by media buy.
 ///
 /// # Errors
 ///
@@ -21,6 +22,19 @@ pub async fn list(
     records: &Records<'_>,
     request: &ListCreativesRequest,
     release: Release,
+) -> Result<ListCreativesResponse, AdcpError> {
+    let filters = request.filters.as_deref();
+    let by_buy = filters.is_some_and(|it| it.media_buy_ids.is_some());
+    refuse_unsupported("filters.", &[("media_buy_ids", by_buy)])?;
+    list_among(records, request, release, None).await
+}
+
+/// Like [`list`], with the filter `media_buy_ids` already turned into the ids of their creatives.
+pub(crate) async fn list_among(
+    records: &Records<'_>,
+    request: &ListCreativesRequest,
+    release: Release,
+    ids: Option<&[&str]>,
 ) -> Result<ListCreativesResponse, AdcpError> {
     let none = CreativeFilters::new();
     let filters = request.filters.as_deref().unwrap_or(&none);
@@ -32,7 +46,6 @@ pub async fn list(
                 "assigned_to_packages",
                 filters.assigned_to_packages.is_some(),
             ),
-            ("media_buy_ids", filters.media_buy_ids.is_some()),
             ("unassigned", filters.unassigned.is_some()),
             ("has_served", filters.has_served.is_some()),
             ("has_variables", filters.has_variables.is_some()),
@@ -43,6 +56,9 @@ pub async fn list(
         ],
     )?;
     let mut wanted = conditions(filters)?;
+    if let Some(ids) = ids {
+        wanted = wanted.and_in("id", ids);
+    }
     if release.as_str() == "3.0" {
         // It can't describe a creative without a `format_id`.
         wanted = wanted.and("has_format_id", []);

@@ -11,8 +11,9 @@ use adcp_a2a_runtime::types::documents::CreativeStatusChangedWebhookTransitionFr
 use adcp_a2a_runtime::types::validation::Validate;
 use adcp_a2a_runtime::types::{CreativeEventReasonCode, CreativeStatus, Timestamp};
 pub use entries::sync;
-pub(crate) use entries::{failed, outcome_of};
+pub(crate) use entries::{failed, outcome_of, sync_around};
 pub use filters::list;
+pub(crate) use filters::{MOST_VALUES, list_among};
 use serde::{Deserialize, Serialize};
 use tasks::sync_creatives::RequestCreative;
 use uuid::Uuid;

@@ -116,6 +116,14 @@ impl<'a> Records<'a> {
         }
     }
 
+    /// The same records, for reading that the buyer couldn't split into smaller requests.
+    pub(crate) fn outside_workload(&self) -> Self {
+        Self {
+            handled: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// A string that identifies the caller and its tenant. Put it in a column of your own tables to
     /// keep callers apart.
     pub fn owner(&self) -> &str {

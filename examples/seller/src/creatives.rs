@@ -1,6 +1,6 @@
 //! Each account's library of creatives. They are approved as they arrive.
 
-use adcp_a2a_kit::{buys, creatives};
+use adcp_a2a_kit::buys;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::CreativeStatus;
 
@@ -14,11 +14,8 @@ pub(crate) async fn sync_creatives(
     request: SyncCreativesRequest,
 ) -> Result<SyncCreativesResponse, AdcpError> {
     let (books, account_id) = (&books(&cx), accounts::managing(&cx)?);
-    let mut results = creatives::sync(books, account_id, &request, |_| {
-        Ok(CreativeStatus::Approved)
-    })
-    .await?;
-    buys::assign(books, &request, &mut results).await?;
+    let review = |_: &_| Ok(CreativeStatus::Approved);
+    let results = buys::sync_creatives(books, account_id, &request, review).await?;
     let success =
         adcp!(tasks::sync_creatives::Success { creatives: results, dry_run?: request.dry_run });
     Ok(success.into())
@@ -30,5 +27,5 @@ pub(crate) async fn list_creatives(
     cx: Context<Seller>,
     request: ListCreativesRequest,
 ) -> Result<ListCreativesResponse, AdcpError> {
-    creatives::list(&books(&cx), &request, cx.release()).await
+    buys::list_creatives(&books(&cx), &request, cx.release()).await
 }

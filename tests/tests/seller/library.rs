@@ -94,6 +94,66 @@ async fn a_sync_assigns_all_or_nothing() {
     );
 }
 
+#[tokio::test]
+async fn creatives_are_listed_by_the_buys_that_have_them() {
+    let shop = Shop::open(&[]);
+    let creatives = ["a", "b", "c"].map(creative);
+    shop.ask("sync_creatives", json!({"creatives": creatives}))
+        .await;
+    let buy_with = async |id: &str| {
+        let assigned = json!({"creative_assignments": [{"creative_id": id}]});
+        let order = order(json!([with(package(DISPLAY, 100.0), assigned)]));
+        shop.ask("create_media_buy", order).await["media_buy_id"].take()
+    };
+    let (a, c) = (buy_with("a").await, buy_with("c").await);
+    for (filters, wanted) in [
+        (json!({"media_buy_ids": [a, c]}), json!(["a", "c"])),
+        (
+            json!({"media_buy_ids": [a, c], "name_contains": "c"}),
+            json!(["c"]),
+        ),
+        (json!({"media_buy_ids": ["absent"]}), json!([])),
+    ] {
+        let listed = shop
+            .ask("list_creatives", json!({"filters": filters}))
+            .await;
+        assert_eq!(each(&listed["creatives"], "creative_id"), wanted);
+    }
+}
+
+#[tokio::test]
+async fn a_creative_cant_change_while_a_package_delivers_it() {
+    let shop = Shop::open(&[]);
+    let assigned = json!({"creative_assignments": [{"creative_id": "live"}]});
+    let order = order(json!([with(package(DISPLAY, 100.0), assigned)]));
+    let buy = shop.ask("create_media_buy", order).await;
+    let sync = |input| shop.ask("sync_creatives", input);
+    sync(json!({"creatives": [creative("live"), creative("idle")]})).await;
+    assert_eq!(shop.read(&buy).await["status"], "active");
+
+    let renamed = |id| with(creative(id), json!({"name": "new"}));
+    let replacing = json!({"creatives": [renamed("idle"), renamed("live")]});
+    let archiving = json!({"creatives": [renamed("idle")], "delete_missing": true});
+    for (input, field, actions) in [
+        (
+            &replacing,
+            "creatives[1].creative_id",
+            ["updated", "failed"],
+        ),
+        (&archiving, "delete_missing", ["unchanged", "failed"]),
+    ] {
+        assert_refused(&sync(input.clone()).await, "INVALID_STATE", field);
+        let lenient = sync(with(input.clone(), json!({"validation_mode": "lenient"}))).await;
+        assert_eq!(each(&lenient["creatives"], "action"), json!(actions));
+    }
+    let listed = shop.ask("list_creatives", json!({})).await;
+    assert_eq!(each(&listed["creatives"], "name"), json!(["new", "live"]));
+
+    let pause = json!({"package_id": buy["packages"][0]["package_id"], "paused": true});
+    shop.update(&buy, json!({"packages": [pause]})).await;
+    assert_eq!(sync(replacing).await["creatives"][1]["action"], "updated");
+}
+
 pub(crate) async fn awkward_ids_stay_text_or_are_refused(shop: &Shop) {
     let id = "'; DROP TABLE creatives; -- %_$1 é";
     shop.ask(
