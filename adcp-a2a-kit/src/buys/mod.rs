@@ -11,6 +11,7 @@ mod orders;
 mod packages;
 mod reporting;
 mod selection;
+mod selectors;
 mod shelf;
 mod terms;
 mod update;

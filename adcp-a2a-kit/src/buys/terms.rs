@@ -3,6 +3,7 @@
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{MeasurementTerms, PackageRequest, Product};
 
+use super::selectors;
 use crate::refusals::refusal;
 
 /// The lowest discrepancy between two counts that a product without terms of its own accepts.
@@ -13,7 +14,7 @@ pub(super) fn check(
     request: &PackageRequest,
     place: &str,
 ) -> Result<(), AdcpError> {
-    check_formats(product, request, place)?;
+    selectors::check(product, request, place)?;
     if let Some(terms) = &request.measurement_terms {
         check_measurement(product, terms, place)?;
     }
@@ -29,48 +30,6 @@ pub(super) fn check(
     let field = format!("{place}performance_standards");
     let message = "only the product's own performance standards can be promised";
     Err(refusal(ErrorCode::TermsRejected, field, message))
-}
-
-fn check_formats(
-    product: &Product,
-    request: &PackageRequest,
-    place: &str,
-) -> Result<(), AdcpError> {
-    let formats = || product.format_options.iter().flatten();
-    let has_kind = request
-        .format_kind
-        .as_ref()
-        .is_none_or(|kind| formats().any(|format| format.format_kind() == Some(kind.as_str())));
-    let has_options = request.format_option_refs.iter().flatten().all(|wanted| {
-        formats().any(|format| format.format_option_id() == wanted.format_option_id())
-    });
-    let legacy = || {
-        product
-            .format_ids
-            .iter()
-            .flatten()
-            .chain(formats().flat_map(|format| format.v1_format_ref().unwrap_or_default()))
-    };
-    let has_ids = request
-        .format_ids
-        .iter()
-        .flatten()
-        .all(|wanted| legacy().any(|format| format.id == wanted.id));
-    match [
-        ("format_kind", has_kind),
-        ("format_option_refs", has_options),
-        ("format_ids", has_ids),
-    ]
-    .iter()
-    .find(|(_, is_offered)| !is_offered)
-    {
-        Some((member, _)) => Err(refusal(
-            ErrorCode::UnsupportedFeature,
-            format!("{place}{member}"),
-            "the product doesn't take this format",
-        )),
-        None => Ok(()),
-    }
 }
 
 /// Accepts terms that are no harder on the seller than the product's own.
@@ -101,8 +60,13 @@ fn check_measurement(
                 format!("the lowest variance accepted is {least}%"),
             );
         }
-        let window = offered.and_then(|terms| terms.measurement_window.as_ref());
-        if wanted.measurement_window.is_some() && wanted.measurement_window.as_ref() != window {
+        let own = offered.and_then(|terms| terms.measurement_window.as_deref());
+        let reported = &product.reporting_capabilities.measurement_windows;
+        let can_bill_on = |window: &str| match own {
+            Some(own) => own == window,
+            None => reported.iter().flatten().any(|it| it.window_id == window),
+        };
+        if !wanted.measurement_window.as_deref().is_none_or(can_bill_on) {
             return rejected(
                 "billing_measurement.measurement_window",
                 "the product isn't billed on this window".to_owned(),

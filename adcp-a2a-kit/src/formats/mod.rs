@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 
 use crate::json::{self, into_map, items, members, text};
 
+const DIVERGENT: &str = "FORMAT_DECLARATION_DIVERGENT";
+
 /// The option that a named format stands for, if AdCP knows of one. It is linked to the name by
 /// `v1_format_ref`.
 ///
@@ -91,8 +93,15 @@ pub fn project(product: &mut Product, release: Release, place: &str) -> Vec<Erro
     };
     let errors = advisories.into_iter().map(|mut it| {
         it.details["product_id"] = product.product_id.as_str().into();
-        let mut error = ErrorObject::new(it.code, it.message).with_source(ErrorObjectSource::Sdk);
-        error.sdk_id = Some(concat!(env!("CARGO_PKG_NAME"), "@", env!("CARGO_PKG_VERSION")).into());
+        let mut error = ErrorObject::new(it.code, it.message);
+        // The seller wrote both shapes that diverge. The other advisories are about the kit's work.
+        if it.code == DIVERGENT {
+            error.source = Some(ErrorObjectSource::Producer);
+        } else {
+            error.source = Some(ErrorObjectSource::Sdk);
+            error.sdk_id =
+                Some(concat!(env!("CARGO_PKG_NAME"), "@", env!("CARGO_PKG_VERSION")).into());
+        }
         error.field = Some(
             format!("{place}{}", it.member)
                 .trim_end_matches('.')
@@ -164,9 +173,18 @@ fn losses(options: &[ProductFormatDeclaration]) -> Vec<Advisory> {
 }
 
 /// A name whose meaning is known must agree with the option that links to it, or else with any.
+/// Where every option has links, each name must be among them.
 fn divergence(ids: &[FormatReference], options: &[ProductFormatDeclaration]) -> Vec<Advisory> {
     let reason = |id: &FormatReference| {
-        let (kind, params) = resolve(id, &Value::Null)?;
+        let links_elsewhere = |option: &ProductFormatDeclaration| {
+            option
+                .v1_format_ref()
+                .is_some_and(|ids| ids.iter().all(|it| it.id != id.id))
+        };
+        let Some((kind, params)) = resolve(id, &Value::Null) else {
+            let is_stray = options.iter().all(links_elsewhere);
+            return is_stray.then(|| format!("no option links to {}", id.id));
+        };
         let allowed = members(&params)
             .filter(|(name, _)| *name != "slots")
             .map(|(name, value)| {
@@ -192,7 +210,7 @@ fn divergence(ids: &[FormatReference], options: &[ProductFormatDeclaration]) -> 
     let advisory = ids.iter().find_map(reason).map(|reason| {
         let kinds: Vec<_> = options.iter().map(|it| it.format_kind()).collect();
         Advisory {
-            code: "FORMAT_DECLARATION_DIVERGENT",
+            code: DIVERGENT,
             message: "format_ids and format_options disagree; go by format_options",
             member: String::new(),
             details: json!({"format_ids": ids, "format_options_summary": kinds, "divergence_reason": reason}),

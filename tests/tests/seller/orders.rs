@@ -297,3 +297,85 @@ async fn a_flat_rate_is_not_sold_for_less() {
     assert_refused(&buy(49_999.0).await, "BUDGET_TOO_LOW", "packages[0].budget");
     assert_eq!(buy(50_000.0).await["total_budget"], 50_000);
 }
+
+#[tokio::test]
+async fn a_product_without_a_billing_window_is_billed_on_any_that_it_reports() {
+    let mut product = crate::flags::product("p");
+    product["reporting_capabilities"]["measurement_windows"] =
+        json!([{"window_id": "c7", "duration_days": 7}]);
+    let shop = crate::flags::selling(product.to_string());
+    let buy = |window: &str| {
+        let billing = json!({"vendor": {"domain": "counts.example"}, "measurement_window": window});
+        let terms = json!({"measurement_terms": {"billing_measurement": billing}});
+        shop.ask(
+            "create_media_buy",
+            order(json!([with(package("p", 100.0), terms)])),
+        )
+    };
+    assert_eq!(buy("c7").await["revision"], 1);
+    let field = "packages[0].measurement_terms.billing_measurement.measurement_window";
+    assert_refused(&buy("c3").await, "TERMS_REJECTED", field);
+}
+
+#[tokio::test]
+async fn the_selectors_of_a_package_must_choose_the_same_offered_formats() {
+    let shop = Shop::open(&[]);
+    let option =
+        |id: &str| json!({"format_option_refs": [{"scope": "product", "format_option_id": id}]});
+    let image = |width: u32, height: u32| json!({"format_kind": "image", "params": {"width": width, "height": height}});
+    let named = |id: &str| json!({"format_ids": [{"agent_url": "https://creative.adcontextprotocol.org", "id": id}]});
+    let buy = |selectors| {
+        shop.ask(
+            "create_media_buy",
+            order(json!([with(package(DISPLAY, 100.0), selectors)])),
+        )
+    };
+    let own = || option("display_300x250");
+    for selectors in [
+        own(),
+        image(300, 250),
+        named("display_300x250"),
+        with(with(own(), image(300, 250)), named("display_300x250_image")),
+    ] {
+        let bought = buy(selectors.clone()).await;
+        assert_eq!(bought["revision"], 1, "{bought}");
+        assert_eq!(bought["packages"][0]["params"], selectors["params"]);
+    }
+    let (unsupported, conflicting) = ("UNSUPPORTED_FEATURE", "CONFLICTING_SELECTORS");
+    for (selectors, code, member) in [
+        (json!({"format_kind": "image"}), unsupported, ".format_kind"),
+        (image(728, 90), unsupported, ".format_kind"),
+        (named("display_728x90"), unsupported, ".format_ids"),
+        (
+            with(option("absent"), image(300, 250)),
+            unsupported,
+            ".format_option_refs",
+        ),
+        (with(own(), named("unknown")), unsupported, ".format_ids"),
+        (with(own(), named("display_728x90")), conflicting, ""),
+        (with(own(), image(728, 90)), conflicting, ""),
+    ] {
+        assert_refused(&buy(selectors).await, code, &format!("packages[0]{member}"));
+    }
+}
+
+#[tokio::test]
+async fn a_selectors_durations_must_all_lie_in_the_products_range() {
+    let video = |params: Value| json!({"format_kind": "video_hosted", "params": params});
+    let options = json!({"format_options": [video(json!({"duration_ms_range": [6000, 30_000]}))]});
+    let shop = crate::flags::selling(with(crate::flags::product("p"), options).to_string());
+    for (params, is_taken) in [
+        (json!({"duration_ms_exact": 30_000}), true),
+        (json!({"duration_ms_exact": 30_001}), false),
+        (json!({"duration_ms_range": [6000, 15_000]}), true),
+        (json!({"duration_ms_range": [5000, 15_000]}), false),
+        (json!({}), false),
+    ] {
+        let package = with(package("p", 100.0), video(params));
+        let answer = shop.ask("create_media_buy", order(json!([package]))).await;
+        match is_taken {
+            true => assert_eq!(answer["revision"], 1, "{answer}"),
+            false => assert_refused(&answer, "UNSUPPORTED_FEATURE", "packages[0].format_kind"),
+        }
+    }
+}

@@ -99,6 +99,16 @@ fn two_shapes_that_disagree_are_reported() {
 }
 
 #[test]
+fn a_name_that_no_option_links_to_is_the_producers_divergence() {
+    let mut options = product("a")["format_options"].take();
+    options[0]["v1_format_ref"] = json!([name("linked")]);
+    for (id, sources) in [("linked", json!([])), ("stray", json!(["producer"]))] {
+        let both = json!({"format_ids": [name(id)], "format_options": options});
+        assert_eq!(each(&projected(both, Release::V3_2).1, "source"), sources);
+    }
+}
+
+#[test]
 fn a_definitions_assets_name_its_family() {
     let asset = |kind: &str| json!({"item_type": "individual", "asset_id": kind, "asset_type": kind, "required": true});
     for (assets, expected) in [
