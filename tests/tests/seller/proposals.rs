@@ -11,12 +11,16 @@ async fn draft(shop: &Shop, product_ids: &[&str]) -> Value {
     answer["proposals"][0].take()
 }
 
-async fn refine(shop: &Shop, proposal: &Value, members: Value) -> Value {
+fn refinement(proposal: &Value, members: Value) -> Value {
     let refinement = with(
         json!({"proposal_id": proposal["proposal_id"], "action": "revise"}),
         members,
     );
-    let request = json!({"idempotency_key": key(), "refinements": [refinement]});
+    json!({"idempotency_key": key(), "refinements": [refinement]})
+}
+
+async fn refine(shop: &Shop, proposal: &Value, members: Value) -> Value {
+    let request = refinement(proposal, members);
     shop.acme.call("refine_proposals", request).await
 }
 
@@ -37,6 +41,30 @@ async fn decline(shop: &Shop, proposal: &Value) -> Value {
     let declines = json!([{"proposal_id": proposal["proposal_id"], "reason": "inventory_fit"}]);
     let request = json!({"idempotency_key": key(), "declines": declines});
     shop.acme.call("decline_proposals", request).await["results"][0]["outcome"].take()
+}
+
+/// A refinement of each kind and outcome, with the answer and the proposal that it began from.
+pub(crate) async fn recorded_refinements(shop: &Shop) -> Vec<Value> {
+    let source = draft(shop, &[DISPLAY, "harbor_video_standard"]).await;
+    let budget = |max: u32, currency: &str| json!({"constraints": {"total_budget": {"max": max, "currency": currency}}});
+    let mut records = Vec::new();
+    for change in [
+        budget(5000, "USD"),
+        budget(5000, "EUR"),
+        budget(50, "USD"),
+        json!({"constraints": {"cpm": {"max": 10, "currency": "USD"}}}),
+        json!({"constraints": {"impressions": {"min": 1_000_000}}}),
+        json!({"constraints": {"flight": {"end_no_earlier_than": END}}}),
+        json!({"product_changes": {DISPLAY: "omit"}}),
+        json!({"product_changes": {"absent": "include"}}),
+        json!({"alternatives": {"count": 2}}),
+        json!({"action": "finalize"}),
+    ] {
+        let request = refinement(&source, change);
+        let response = shop.acme.call("refine_proposals", request.clone()).await;
+        records.push(json!({"source": source, "request": request, "response": response}));
+    }
+    records
 }
 
 #[tokio::test]

@@ -1,4 +1,5 @@
-//! What Python's `adcp` makes of our challenges, events and reports.
+//! What Python's `adcp` makes of our challenges, events, reports and refinements. It is one test,
+//! because the SDK takes many seconds to import.
 
 use std::process::Command;
 
@@ -10,6 +11,8 @@ use serde_json::{Value, json};
 use super::hook::{Hook, Received, SECRET};
 use super::station::*;
 use super::subscriptions::{purged, send};
+use crate::proposals::recorded_refinements;
+use crate::shop::Shop;
 
 fn message(sent: &Received, text: &str) -> Value {
     let headers = sent.headers.iter();
@@ -17,9 +20,21 @@ fn message(sent: &Received, text: &str) -> Value {
     json!({"url": sent.url, "headers": Value::from_iter(headers), "body": text})
 }
 
+/// The example's refinements, and then the first again with terms that its digest doesn't cover.
+async fn refinements() -> Value {
+    let shop = Shop::open(&[]);
+    let mut records = recorded_refinements(&shop).await;
+    let mut altered = records[0].clone();
+    let terms = &mut altered["response"]["results"][0]["proposals"][0]["commercial_terms"];
+    terms["total_budget"]["amount"] = 4999.into();
+    records.push(altered);
+    let declared = shop.acme.call("get_adcp_capabilities", json!({})).await;
+    json!({"declared": declared["media_buy"]["proposal_refinement"], "records": records})
+}
+
 #[tokio::test]
 #[ignore = "needs the official SDKs at ADCP_PEERS"]
-async fn pythons_adcp_accepts_our_challenges_events_and_reports() {
+async fn pythons_adcp_accepts_our_challenges_events_reports_and_refinements() {
     let (station, hook) = (Station::idle(), Hook::start().await);
     let air = station.open().await;
     subscribe(
@@ -57,8 +72,12 @@ async fn pythons_adcp_accepts_our_challenges_events_and_reports() {
         .get(format!("{}/.well-known/jwks.json", air.url))
         .send();
     let jwks = json_of(jwks.await.unwrap()).await;
-    let job =
-        json!({"jwks": jwks, "secret": SECRET, "messages": Value::from_iter(whole.chain(altered))});
+    let job = json!({
+        "jwks": jwks,
+        "secret": SECRET,
+        "messages": Value::from_iter(whole.chain(altered)),
+        "refinements": refinements().await,
+    });
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, job.to_string()).unwrap();
     let output = Command::new(shared().join("peers/offline.sh"))
@@ -78,6 +97,17 @@ async fn pythons_adcp_accepts_our_challenges_events_and_reports() {
         "final 4",
         "webhook_signature_digest_mismatch",
         "signature_legacy_failed",
+        "revised",
+        "partial",
+        "unable",
+        "revised",
+        "revised",
+        "revised",
+        "revised",
+        "partial",
+        "revised",
+        "finalized",
+        "terms_digest",
     ];
     assert_eq!(Vec::from_iter(verdicts.lines()), expected, "{log}");
 }

@@ -1,4 +1,4 @@
-"""Gives recorded webhooks to the official Python SDK, and prints what it makes of each."""
+"""Gives recorded webhooks and refinements to the official Python SDK, and prints what it makes of each."""
 
 import asyncio
 import json
@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from adcp.negotiation import verify_refine_proposals_response
 from adcp.server.idempotency import MemoryBackend, WebhookDedupStore
 from adcp.signing import SignatureVerificationError, StaticJwksResolver
 from adcp.types.domains.core.agent_webhook_challenge import AgentWebhookChallenge
@@ -45,6 +46,17 @@ async def read_report(request: dict[str, Any], receiver: WebhookReceiver) -> str
     return f"{report.notification_type} {report.sequence_number}"
 
 
+def read_refinement(record: dict[str, Any], declared: dict[str, Any]) -> str:
+    verdict = verify_refine_proposals_response(
+        record["request"],
+        record["response"],
+        proposal_refinement=declared,
+        source_proposals={record["source"]["proposal_id"]: record["source"]},
+    )
+    issues = " ".join(issue.code for issue in verdict.issues)
+    return issues or str(record["response"]["results"][0]["outcome"])
+
+
 async def main(job: dict[str, Any]) -> None:
     options = WebhookVerifyOptions(jwks_resolver=StaticJwksResolver(job["jwks"]))
     config = WebhookReceiverConfig(
@@ -63,6 +75,8 @@ async def main(job: dict[str, Any]) -> None:
             print(read_signed(request, options))
         else:
             print(await read_report(request, receiver))
+    for record in job["refinements"]["records"]:
+        print(read_refinement(record, job["refinements"]["declared"]))
 
 
 asyncio.run(main(json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))))
