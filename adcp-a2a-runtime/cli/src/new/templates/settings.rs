@@ -33,6 +33,9 @@ impl Settings {
 
     /// Serves until Ctrl-C or SIGTERM.
     pub(crate) async fn serve<A: Agent>(self, mut server: Server<A>) -> anyhow::Result<()> {
+        if self.tokens.is_empty() {
+            eprintln!("ADCP_TOKENS is not set, so no token is needed and only loopback is served.");
+        }
         for caller in &self.tokens {
             let (name, token) = caller
                 .split_once('=')
