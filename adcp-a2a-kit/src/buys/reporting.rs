@@ -44,6 +44,8 @@ impl MediaBuy {
         let flight = self.life.start.to_utc()..self.life.end.to_utc();
         match self.reporting.take() {
             Some(webhook) => reports.register(self.id(), webhook, flight, now).await,
+            // Reports are registered for the flight that a buy has, so only a later revision moves them.
+            None if self.life.revision() == 1 => Ok(()),
             None if self.life.has_ended(now) => reports.end(self.id(), now).await,
             None => reports.reschedule(self.id(), flight).await,
         }

@@ -204,7 +204,16 @@ impl<'a> Records<'a> {
                 R::TABLE,
                 wanted.sql()
             );
-            for row in self.query(&sql, &wanted).await? {
+            // For one record, a change of thread would cost more than the statement.
+            let rows = match ids {
+                [_] => {
+                    self.transaction
+                        .look_up(&sql, &bound(wanted.values()))
+                        .await?
+                }
+                _ => self.query(&sql, &wanted).await?,
+            };
+            for row in rows {
                 let (id, account_id): (String, String) = (row.get(1)?, row.get(2)?);
                 if Some(account_id) == self.account_id || !found.contains_key(&id) {
                     found.insert(id, row);
@@ -254,7 +263,10 @@ impl<'a> Records<'a> {
             columns.join(", "),
             placeholders(records.len(), 3 + columns.len()),
         );
-        self.transaction.execute(&sql, &bound(&values)).await?;
+        match records {
+            [_] => self.transaction.change(&sql, &bound(&values)).await?,
+            _ => self.transaction.execute(&sql, &bound(&values)).await?,
+        };
         Ok(())
     }
 

@@ -88,11 +88,8 @@ impl Transaction {
     }
 
     /// Like [`Self::execute`], for a statement that changes few rows and finds them by an index.
-    pub(crate) async fn change(
-        &self,
-        sql: &str,
-        parameters: &[&dyn ToSql],
-    ) -> Result<u64, DatabaseError> {
+    #[doc(hidden)]
+    pub async fn change(&self, sql: &str, parameters: &[&dyn ToSql]) -> Result<u64, DatabaseError> {
         let statement = self.statement(sql, parameters).await?.brief();
         Ok(self.run(Step::Statement(&statement)).await?.changed)
     }
@@ -103,7 +100,21 @@ impl Transaction {
         sql: &str,
         parameters: &[&dyn ToSql],
     ) -> Result<Vec<Row>, DatabaseError> {
-        let statement = self.statement(sql, parameters).await?;
+        self.rows(self.statement(sql, parameters).await?).await
+    }
+
+    /// Like [`Self::query`], for a statement that finds few rows by an index.
+    #[doc(hidden)]
+    pub async fn look_up(
+        &self,
+        sql: &str,
+        parameters: &[&dyn ToSql],
+    ) -> Result<Vec<Row>, DatabaseError> {
+        self.rows(self.statement(sql, parameters).await?.brief())
+            .await
+    }
+
+    async fn rows(&self, statement: Statement<'_>) -> Result<Vec<Row>, DatabaseError> {
         if self.is_idle().await
             && let Some(rows) = self.database.try_read(&statement).await?
         {
