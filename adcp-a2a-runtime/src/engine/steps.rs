@@ -193,7 +193,6 @@ fn hold_while_it_runs(permit: Option<Permit>, effects: &Effects) {
     }
 }
 
-/// Logs how a call ended, and returns the word for it.
 /// Counts an answer against its caller's memory. A read or a replay for which there is no room can
 /// be asked for again, and is refused; any other answer must not be lost.
 fn count_answer(call: &SkillCall, mut outcome: Outcome) -> Outcome {
@@ -208,6 +207,7 @@ fn count_answer(call: &SkillCall, mut outcome: Outcome) -> Outcome {
     outcome
 }
 
+/// Logs how a call ended, and returns the word for it.
 fn observe(outcome: &Outcome, took: Duration) -> &'static str {
     let status = if outcome.is_replay {
         "replayed"

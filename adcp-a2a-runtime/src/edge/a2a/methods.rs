@@ -110,7 +110,10 @@ impl Reply {
         frame: impl Fn(&dyn Fn(&mut Vec<u8>)) -> Vec<u8> + Send + 'static,
     ) -> Response {
         let body = match self {
-            Self::Sent(task) => frame(&|out| StreamResponse::Task(task.to_wire()).write_json(out)),
+            Self::Sent(task) => frame(&|out| {
+                out.reserve(task.size());
+                StreamResponse::Task(task.to_wire()).write_json(out);
+            }),
             Self::Task(task) => frame(&|out| task.to_wire().write_json(out)),
             Self::Page(page) => frame(&|out| page.write_json(out)),
             Self::Json(json) => frame(&|out| out.extend_from_slice(&json)),

@@ -133,7 +133,7 @@ impl<T: Authenticator> DynAuthenticator for T {
 
 /// Fixed tokens, held as digests so that comparing them takes the same time whatever their length.
 #[derive(Default)]
-pub(crate) struct BearerTokens(Vec<([u8; 32], Caller)>);
+pub(crate) struct BearerTokens(Vec<([u64; 4], Caller)>);
 
 impl BearerTokens {
     pub(crate) fn add(&mut self, principal: String, token: &str) -> Result<(), StartError> {
@@ -156,13 +156,12 @@ impl BearerTokens {
                 "{other:?} and {principal:?} have the same bearer token"
             )));
         }
-        self.0
-            .push((Sha256::digest(token).into(), Caller::new(principal)));
+        self.0.push((digest(token), Caller::new(principal)));
         Ok(())
     }
 
     pub(super) fn find(&self, token: &str) -> Option<Caller> {
-        let offered: [u8; 32] = Sha256::digest(token).into();
+        let offered = digest(token);
         let matching = self
             .0
             .iter()
@@ -170,6 +169,12 @@ impl BearerTokens {
         // A fold visits every entry, so the time says nothing of which one matched.
         matching.fold(None, |_, (_, caller)| Some(caller)).cloned()
     }
+}
+
+/// In words and not in bytes, as each takes its own step in a constant-time comparison.
+fn digest(token: &str) -> [u64; 4] {
+    let bytes: [u8; 32] = Sha256::digest(token).into();
+    std::array::from_fn(|index| u64::from_ne_bytes(bytes.as_chunks().0[index]))
 }
 
 #[derive(Default)]

@@ -29,7 +29,7 @@ pub(crate) fn counted(mut text: Vec<u8>, share: &Share) -> Bytes {
             &self.text
         }
     }
-    if text.len() > 64 * 1024 {
+    if text.capacity() - text.len() > 16 * 1024 {
         text.shrink_to_fit();
     }
     let _hold = share.owe(text.capacity());
