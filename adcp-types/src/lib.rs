@@ -44,6 +44,7 @@ mod validate;
     deprecated,
     non_camel_case_types,
     unreachable_patterns,
+    unused_imports,
     rustdoc::bare_urls,
     rustdoc::broken_intra_doc_links,
     rustdoc::invalid_html_tags
