@@ -2,7 +2,7 @@
 
 use adcp_a2a_kit::lifecycle::check_may_manage;
 use adcp_a2a_kit::records::Records;
-use adcp_a2a_kit::{accounts, buys, creatives};
+use adcp_a2a_kit::{accounts, buys};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::CreativeStatus;
 
@@ -19,8 +19,7 @@ pub(crate) async fn sync_creatives(
     let account_id = account.account_id.as_str();
     // Every creative is approved. Review them here.
     let status = CreativeStatus::Approved;
-    let mut creatives = creatives::sync(&records, account_id, &request, |_| Ok(status)).await?;
-    buys::assign(&records, &request, &mut creatives).await?;
+    let creatives = buys::sync_creatives(&records, account_id, &request, |_| Ok(status)).await?;
     Ok(adcp!(tasks::sync_creatives::Success { creatives, dry_run?: request.dry_run }).into())
 }
 
@@ -30,5 +29,5 @@ pub(crate) async fn list_creatives(
     cx: Context<Seller>,
     request: ListCreativesRequest,
 ) -> Result<ListCreativesResponse, AdcpError> {
-    creatives::list(&Records::of(&cx), &request, cx.release()).await
+    buys::list_creatives(&Records::of(&cx), &request, cx.release()).await
 }
