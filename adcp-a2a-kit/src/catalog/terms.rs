@@ -50,6 +50,9 @@ impl WantedTerms {
         filters_place: &str,
     ) -> Result<Self, AdcpError> {
         let short = |holder: &Value, place: &str, name: &str| {
+            if holder[name].is_null() {
+                return Ok(Value::Null);
+            }
             let (field, bytes) = (format!("{place}{name}"), holder[name].to_string().len());
             check_at_most(&field, bytes, LARGEST_FILTER, "bytes").map(|()| holder[name].clone())
         };

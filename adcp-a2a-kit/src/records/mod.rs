@@ -6,7 +6,7 @@
 mod filter;
 mod lists;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -200,7 +200,7 @@ impl<'a> Records<'a> {
                 wanted = wanted.and("account_id = ?", [text(own)]);
             }
             let sql = format!(
-                "SELECT {column}, id, account_id FROM {} WHERE {} ORDER BY id, account_id",
+                "SELECT {column}, id, account_id FROM {} WHERE {}",
                 R::TABLE,
                 wanted.sql()
             );
@@ -213,8 +213,12 @@ impl<'a> Records<'a> {
                 }
                 _ => self.query(&sql, &wanted).await?,
             };
+            // With an ORDER BY, SQLite would plan the statement anew for each call.
+            let mut by_key = BTreeMap::<(String, String), Row>::new();
             for row in rows {
-                let (id, account_id): (String, String) = (row.get(1)?, row.get(2)?);
+                by_key.insert((row.get(1)?, row.get(2)?), row);
+            }
+            for ((id, account_id), row) in by_key {
                 if Some(account_id) == self.account_id || !found.contains_key(&id) {
                     found.insert(id, row);
                 }

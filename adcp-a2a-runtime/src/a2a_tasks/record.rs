@@ -250,6 +250,8 @@ impl Task {
     }
 
     pub(super) fn to_row(&self, principal: &str, kept: Duration) -> Result<A2aTask, Refusal> {
+        let mut body = Vec::with_capacity(self.size());
+        serde_json::to_writer(&mut body, self).map_err(unreadable)?;
         Ok(A2aTask {
             id: self.id.clone(),
             principal: principal.to_owned(),
@@ -258,7 +260,7 @@ impl Task {
             updated_at: self.status.at,
             expires_at: self.expires_at(kept),
             version: self.version,
-            body: serde_json::to_vec(self).map_err(unreadable)?,
+            body,
         })
     }
 
