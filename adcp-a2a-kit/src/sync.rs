@@ -14,7 +14,7 @@ use crate::records::{Filter, Record, Records};
 /// # Errors
 ///
 /// A transient error, which fails the whole request so that the buyer can send it again.
-pub fn alone<T>(
+pub fn entry_result<T>(
     outcome: Result<T, AdcpError>,
     failed: impl FnOnce(AdcpError) -> T,
 ) -> Result<T, AdcpError> {

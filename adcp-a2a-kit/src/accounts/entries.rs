@@ -10,7 +10,7 @@ use super::find;
 use crate::notifications::{Proven, Subscriptions};
 use crate::records::{Record, Records};
 use crate::refusals::{invalid, refusal, refuse_unsupported};
-use crate::sync::alone;
+use crate::sync::entry_result;
 
 /// The whole of a `sync_accounts` handler: it opens accounts, changes how they are billed, and keeps
 /// their subscribers. `fired` has the types of event that you send.
@@ -81,7 +81,7 @@ pub async fn sync<A>(
             }
             Ok(describe(account, action))
         };
-        results.push(alone(outcome.await, |error| failed(entry, error))?);
+        results.push(entry_result(outcome.await, |error| failed(entry, error))?);
     }
     let success =
         adcp!(tasks::sync_accounts::Success { accounts: results, dry_run?: request.dry_run });

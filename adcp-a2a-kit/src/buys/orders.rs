@@ -12,7 +12,7 @@ use chrono::Utc;
 use super::{Line, MediaBuy};
 use crate::catalog::Catalog;
 use crate::lifecycle::{Life, check_may_spend};
-use crate::proposals::Record;
+use crate::proposals::StoredProposal;
 use crate::refusals::{invalid, refusal, refuse_unsupported};
 
 impl MediaBuy {
@@ -34,7 +34,7 @@ impl MediaBuy {
         account: &Account,
         id: MediaBuyId,
         request: CreateMediaBuyRequest,
-        accepted: Option<Record>,
+        accepted: Option<StoredProposal>,
         catalog: &Catalog,
     ) -> Result<Self, AdcpError> {
         let allocation = request.budget_allocation.as_deref();
@@ -192,7 +192,7 @@ impl MediaBuy {
     pub fn agreed(
         account: &Account,
         id: MediaBuyId,
-        mut accepted: Record,
+        mut accepted: StoredProposal,
         paused: bool,
     ) -> Result<Self, AdcpError> {
         let terms = &accepted.proposal.commercial_terms;

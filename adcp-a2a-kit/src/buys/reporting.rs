@@ -6,7 +6,7 @@ use chrono::Utc;
 use super::MediaBuy;
 use crate::catalog::Catalog;
 use crate::records::{Record, Records};
-use crate::reports::{Reports, Requested};
+use crate::reports::{Reports, RequestedWebhook};
 
 impl MediaBuy {
     /// Sets the buy's `reporting_webhook`, after checking that its products can serve it. It takes
@@ -14,10 +14,10 @@ impl MediaBuy {
     ///
     /// # Errors
     ///
-    /// Those of [`Requested::for_buy`].
+    /// Those of [`RequestedWebhook::for_buy`].
     pub fn report_to(
         &mut self,
-        webhook: Option<Requested>,
+        webhook: Option<RequestedWebhook>,
         catalog: &Catalog,
     ) -> Result<(), AdcpError> {
         let Some(webhook) = webhook else {

@@ -152,7 +152,7 @@ impl Update {
     /// # Errors
     ///
     /// `UNSUPPORTED_FEATURE` for `catalog_ids`.
-    pub fn request_of(
+    pub fn request_for_control(
         control: &ControlMediaBuyRequest,
     ) -> Result<UpdateMediaBuyRequest, AdcpError> {
         for (index, package) in control.packages.iter().flatten().enumerate() {

@@ -9,7 +9,7 @@ use tasks::sync_creatives::{RequestCreative, SuccessCreative};
 use super::Creative;
 use crate::records::{Filter, Record, Records};
 use crate::refusals::{invalid, refusal, refuse_unsupported};
-use crate::sync::{Round, alone};
+use crate::sync::{Round, entry_result};
 
 /// Adds a request's creatives to the account's library, or replaces or archives them, and gives
 /// their results. It knows nothing of media buys, so a seller that has those calls
@@ -144,7 +144,7 @@ pub(crate) fn outcome_of<T>(
     failed: impl FnOnce(AdcpError) -> T,
 ) -> Result<T, AdcpError> {
     match request.validation_mode {
-        Some(ValidationMode::Lenient) => alone(outcome, failed),
+        Some(ValidationMode::Lenient) => entry_result(outcome, failed),
         _ => outcome,
     }
 }

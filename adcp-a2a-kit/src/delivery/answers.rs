@@ -11,7 +11,7 @@ use super::Delivery;
 use crate::buys::{MediaBuy, select};
 use crate::records::Records;
 use crate::refusals::{invalid, refusal};
-use crate::reports::Wanted;
+use crate::reports::DueReport;
 
 /// The function for a [`Reporter`](crate::reports::Reporter). Counts are kept by day, and a day
 /// belongs to the period in which it, or the flight, ends.
@@ -21,14 +21,14 @@ use crate::reports::Wanted;
 /// A failure of the database, or the buy is gone.
 pub async fn for_report<A>(
     _: Arc<A>,
-    wanted: Wanted,
+    due: DueReport,
 ) -> Result<Option<MediaBuyDelivery>, AdcpError> {
-    let transaction = wanted.database.transaction();
-    let records = &Records::new(&wanted.database, &transaction, &wanted.caller);
-    let buy = MediaBuy::find(records, &wanted.media_buy_id).await?;
+    let transaction = due.database.transaction();
+    let records = &Records::new(&due.database, &transaction, &due.caller);
+    let buy = MediaBuy::find(records, &due.media_buy_id).await?;
     let buy = buy.ok_or_else(|| AdcpError::internal("the media buy is gone"))?;
-    let mut days = wanted.period.start.date_naive()..wanted.period.end.date_naive();
-    if wanted.period.end == wanted.flight.end {
+    let mut days = due.period.start.date_naive()..due.period.end.date_naive();
+    if due.period.end == due.flight.end {
         days.end = NaiveDate::MAX;
     }
     let delivery = Delivery::of(records, &buy).await?;

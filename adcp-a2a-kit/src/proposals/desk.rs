@@ -12,7 +12,7 @@ use adcp_a2a_runtime::{AdcpError, Context, ErrorCode, ResolvedAccount};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::json;
 
-use super::record::{Plan, Record};
+use super::record::{Plan, StoredProposal};
 use super::shelf::Shelf;
 use crate::json::typed;
 use crate::refusals::{invalid, refusal};
@@ -119,7 +119,7 @@ impl<'a> Desk<'a> {
         &self,
         request: &AcceptProposalRequest,
         new_buy: &MediaBuyId,
-    ) -> Result<Record, AdcpError> {
+    ) -> Result<StoredProposal, AdcpError> {
         let mut record = self
             .committed(request.proposal_id.as_str(), request.opportunity.as_deref())
             .await?;
@@ -160,10 +160,10 @@ impl<'a> Desk<'a> {
         &self,
         plans: Vec<Plan>,
         opportunity: Option<&OpportunityContext>,
-    ) -> Result<Vec<Record>, AdcpError> {
+    ) -> Result<Vec<StoredProposal>, AdcpError> {
         let mut drafts = Vec::new();
         for plan in plans {
-            let mut draft = Record::draft(plan, self.account_id, self.now)?;
+            let mut draft = StoredProposal::draft(plan, self.account_id, self.now)?;
             draft.proposal.opportunity_id = opportunity.map(|it| it.opportunity_id.clone());
             self.shelf.put(&draft).await?;
             drafts.push(draft);
@@ -173,8 +173,8 @@ impl<'a> Desk<'a> {
     }
 
     /// A proposal of which something can still come.
-    pub(super) async fn find(&self, id: &str, field: &str) -> Result<Record, AdcpError> {
-        let is_in_reach = |it: &Record| {
+    pub(super) async fn find(&self, id: &str, field: &str) -> Result<StoredProposal, AdcpError> {
+        let is_in_reach = |it: &StoredProposal| {
             it.account_id
                 .as_deref()
                 .zip(self.account_id)
@@ -195,7 +195,7 @@ impl<'a> Desk<'a> {
         &self,
         id: &str,
         opportunity: Option<&OpportunityContext>,
-    ) -> Result<Record, AdcpError> {
+    ) -> Result<StoredProposal, AdcpError> {
         self.shelf.lock().await?;
         let record = self.find(id, "proposal_id").await?;
         record.check_committed()?;
@@ -203,7 +203,11 @@ impl<'a> Desk<'a> {
     }
 
     /// A draft that can be finalized: it has no hold yet, or its hold has lapsed or been declined.
-    pub(super) async fn unheld_draft(&self, id: &str, field: &str) -> Result<Record, AdcpError> {
+    pub(super) async fn unheld_draft(
+        &self,
+        id: &str,
+        field: &str,
+    ) -> Result<StoredProposal, AdcpError> {
         let record = self.find(id, field).await?;
         let hold = match &record.hold_id {
             Some(id) => self.shelf.get(id).await?,
@@ -239,7 +243,10 @@ pub(super) fn not_agreed(field: &str) -> AdcpError {
     )
 }
 
-fn check_opportunity(record: &Record, named: Option<&OpportunityContext>) -> Result<(), AdcpError> {
+fn check_opportunity(
+    record: &StoredProposal,
+    named: Option<&OpportunityContext>,
+) -> Result<(), AdcpError> {
     if named.is_none_or(|it| Some(&it.opportunity_id) == record.proposal.opportunity_id.as_ref()) {
         return Ok(());
     }
@@ -250,7 +257,7 @@ fn check_opportunity(record: &Record, named: Option<&OpportunityContext>) -> Res
 }
 
 /// Each product of these proposals, once.
-pub(super) fn products_of(records: &[Record]) -> Result<Vec<CanonicalProduct>, AdcpError> {
+pub(super) fn products_of(records: &[StoredProposal]) -> Result<Vec<CanonicalProduct>, AdcpError> {
     let products = records.iter().flat_map(|it| &it.products);
     let distinct: BTreeMap<_, _> = products.map(|it| (&it.product_id, it)).collect();
     distinct.into_values().map(canonical_product).collect()

@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
 use super::desk::{Desk, TOO_MANY_HOLDS, not_agreed};
-use super::record::{Plan, Record};
+use super::record::{Plan, StoredProposal};
 use crate::json::{text, typed};
 use crate::money;
 use crate::refusals::{check_at_most, invalid, refusal};
@@ -26,7 +26,7 @@ pub struct Refinements {
     /// Each entry's place in the request, and its answer.
     applied: Vec<(usize, Value)>,
     other_entries: usize,
-    shown: Vec<Record>,
+    shown: Vec<StoredProposal>,
 }
 
 impl Refinements {
@@ -146,7 +146,7 @@ impl Desk<'_> {
         Ok(taken)
     }
 
-    async fn finalize_in_place(&self, id: &str, field: &str) -> Result<Record, AdcpError> {
+    async fn finalize_in_place(&self, id: &str, field: &str) -> Result<StoredProposal, AdcpError> {
         let mut record = self.unheld_draft(id, field).await?;
         let (room, until) = self.room_for_holds().await?;
         if room == 0 {
@@ -171,7 +171,7 @@ impl Desk<'_> {
         &self,
         request: &CreateMediaBuyRequest,
         new_buy: &MediaBuyId,
-    ) -> Result<Record, AdcpError> {
+    ) -> Result<StoredProposal, AdcpError> {
         let id = request.proposal_id.as_ref().map_or("", |id| id.as_str());
         let mut record = self.committed(id, request.opportunity.as_deref()).await?;
         if record.proposal.media_buy_id.is_some() {
@@ -277,8 +277,8 @@ fn scale(
     terms.total_budget = Some(Box::new(total));
 }
 
-fn show(records: &[Record], response: &mut GetProductsResponse) -> Result<(), AdcpError> {
-    for Record { proposal, .. } in records {
+fn show(records: &[StoredProposal], response: &mut GetProductsResponse) -> Result<(), AdcpError> {
+    for StoredProposal { proposal, .. } in records {
         let terms = &proposal.commercial_terms;
         // Percentages have two decimals, as dollars do.
         let allocations = terms.purchases.iter().zip(shares(terms, 100.0, "USD")).map(|(it, share)| {

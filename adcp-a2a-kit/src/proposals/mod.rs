@@ -10,7 +10,7 @@ mod shelf;
 
 pub use desk::Desk;
 pub use facade::Refinements;
-pub use record::{Plan, Record};
+pub use record::{Plan, StoredProposal};
 pub use refine::Revision;
 
 /// The desk's table, for `Server::migrations`.

@@ -43,7 +43,7 @@ impl Plan {
 /// A proposal as the desk keeps it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Record {
+pub struct StoredProposal {
     /// What the buyer was shown.
     pub proposal: CanonicalProposal,
     /// The products of its purchases, as they were when it was made.
@@ -62,7 +62,7 @@ fn new_id() -> String {
     format!("prop_{}", Uuid::now_v7().simple())
 }
 
-impl Record {
+impl StoredProposal {
     pub(super) fn draft(
         plan: Plan,
         account_id: Option<&str>,

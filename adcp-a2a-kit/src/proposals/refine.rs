@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::constraints::{check_supported, judge};
 use super::desk::{Desk, TOO_MANY_HOLDS, products_of};
-use super::record::{Plan, Record};
+use super::record::{Plan, StoredProposal};
 use crate::json::typed;
 use crate::refusals::invalid;
 
@@ -41,7 +41,7 @@ impl Desk<'_> {
         &self,
         request: &RefineProposalsRequest,
         supported: &CapabilitiesMediaBuyProposalRefinement,
-        revise: impl Fn(Record, ProposalRefinement) -> F,
+        revise: impl Fn(StoredProposal, ProposalRefinement) -> F,
     ) -> Result<RefineProposalsResponse, AdcpError> {
         let asked: Vec<_> = request.refinements.iter().map(Payload::to_json).collect();
         let finalizes = asked.iter().any(|it| it["action"] == "finalize");
@@ -107,10 +107,10 @@ impl Desk<'_> {
 
     fn revised(
         &self,
-        source: &Record,
+        source: &StoredProposal,
         refinement: &Value,
         revision: Revision,
-    ) -> Result<(Value, Vec<Record>), AdcpError> {
+    ) -> Result<(Value, Vec<StoredProposal>), AdcpError> {
         let count = refinement["alternatives"]["count"].as_u64().unwrap_or(1);
         let (mut drafts, mut digests) = (Vec::new(), HashSet::new());
         for plan in revision.plans {
@@ -133,7 +133,10 @@ impl Desk<'_> {
     }
 
     /// Makes every hold, or none.
-    async fn finalize(&self, drafts: Vec<Record>) -> Result<RefineProposalsResponse, AdcpError> {
+    async fn finalize(
+        &self,
+        drafts: Vec<StoredProposal>,
+    ) -> Result<RefineProposalsResponse, AdcpError> {
         let (room, until) = self.room_for_holds().await?;
         let (mut results, mut holds, is_refused) = (Vec::new(), Vec::new(), drafts.len() > room);
         for (index, mut draft) in drafts.into_iter().enumerate() {

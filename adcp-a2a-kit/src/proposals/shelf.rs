@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use adcp_a2a_runtime::{AdcpError, ErrorCode, Transaction};
 use chrono::{DateTime, Utc};
 
-use super::record::Record;
+use super::record::StoredProposal;
 use crate::paging::weight;
 
 /// A caller's older drafts and lapsed holds are forgotten.
@@ -32,7 +32,7 @@ impl<'a> Shelf<'a> {
         crate::lock::offers(self.transaction, self.principal).await
     }
 
-    pub(super) async fn get(&self, id: &str) -> Result<Option<Record>, AdcpError> {
+    pub(super) async fn get(&self, id: &str) -> Result<Option<StoredProposal>, AdcpError> {
         // PostgreSQL's text can't hold it, and so no id has it.
         if id.contains('\0') {
             return Ok(None);
@@ -52,17 +52,17 @@ impl<'a> Shelf<'a> {
         serde_json::from_str(&body).map_err(AdcpError::internal)
     }
 
-    pub(super) async fn put(&self, record: &Record) -> Result<(), AdcpError> {
+    pub(super) async fn put(&self, record: &StoredProposal) -> Result<(), AdcpError> {
         self.write(record, &self.encode(record)?).await
     }
 
     /// Counts a record against the call's limit, before any lock is taken to write it.
-    pub(super) fn encode(&self, record: &Record) -> Result<String, AdcpError> {
+    pub(super) fn encode(&self, record: &StoredProposal) -> Result<String, AdcpError> {
         let body = serde_json::to_string(record).map_err(AdcpError::internal)?;
         self.count(&body).map(|()| body)
     }
 
-    pub(super) async fn write(&self, record: &Record, body: &str) -> Result<(), AdcpError> {
+    pub(super) async fn write(&self, record: &StoredProposal, body: &str) -> Result<(), AdcpError> {
         let sql = "INSERT INTO adcp_kit_proposals VALUES ($1, $2, $3, $4, $5)
                    ON CONFLICT (tenant, principal, id)
                    DO UPDATE SET kept_until = excluded.kept_until, body = excluded.body";

@@ -1,6 +1,6 @@
 //! Delivery reports for a buy's `reporting_webhook`.
 //!
-//! A handler checks the [`Requested`] webhook, and tells [`Reports`] of it and of the buy's flight.
+//! A handler checks the [`RequestedWebhook`], and tells [`Reports`] of it and of the buy's flight.
 //! The [`Reporter`] then asks your function for each period's delivery, and sends each report once.
 
 mod calendar;
@@ -12,8 +12,8 @@ mod schedule;
 mod streams;
 
 pub use calendar::Period;
-pub use registration::{Registration, Requested};
-pub use reporter::{Reporter, Wanted};
+pub use registration::{Registration, RequestedWebhook};
+pub use reporter::{DueReport, Reporter};
 pub use streams::{Correction, Reports};
 
 /// The reports' table, for `Server::migrations` under a name of its own.

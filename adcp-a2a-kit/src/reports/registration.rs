@@ -19,7 +19,7 @@ const LONGEST_TOKEN: usize = 4096;
 /// A `reporting_webhook` whose URL has been checked as safe to call.
 #[derive(Debug)]
 #[must_use]
-pub struct Requested(Registration);
+pub struct RequestedWebhook(Registration);
 
 /// A `reporting_webhook` that the buy's products can serve, for [`Reports`](super::Reports).
 ///
@@ -37,7 +37,7 @@ pub struct Registration {
     pub(super) delay_minutes: u32,
 }
 
-impl Requested {
+impl RequestedWebhook {
     /// Checks a request's `reporting_webhook`, if it has one. It may look a name up, so call it
     /// before the first write or lock.
     ///

@@ -26,12 +26,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const LEASE: i64 = 60_000;
 
 type Found = Result<Option<MediaBuyDelivery>, AdcpError>;
-type Source<A> = Box<dyn Fn(Arc<A>, Wanted) -> BoxFuture<'static, Found> + Send + Sync>;
+type Source<A> = Box<dyn Fn(Arc<A>, DueReport) -> BoxFuture<'static, Found> + Send + Sync>;
 
 /// The buy and the period for which a [`Reporter`] asks your function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Wanted {
+pub struct DueReport {
     /// The database of the buy's tenant.
     pub database: Database,
     /// The principal that registered the webhook.
@@ -58,7 +58,7 @@ impl<A: Send + Sync + 'static> Reporter<A> {
     ///
     /// After `None`, an error, a panic or 30 seconds, the buyer is told that the report is delayed,
     /// and it is asked again later. It may be asked twice for one report, so it should only read.
-    pub fn new<F>(delivery: impl Fn(Arc<A>, Wanted) -> F + Send + Sync + 'static) -> Self
+    pub fn new<F>(delivery: impl Fn(Arc<A>, DueReport) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Option<MediaBuyDelivery>, AdcpError>> + Send + 'static,
     {
@@ -100,7 +100,7 @@ impl<A: Send + Sync + 'static> Reporter<A> {
             return Ok(());
         }
         let report = stream.schedule.next();
-        let wanted = Wanted {
+        let wanted = DueReport {
             database: database.clone(),
             caller: caller.to_owned(),
             media_buy_id: id.to_owned(),
@@ -129,7 +129,7 @@ impl<A: Send + Sync + 'static> Reporter<A> {
         Ok(transaction.commit().await?)
     }
 
-    async fn ask(&self, agent: &Arc<A>, wanted: Wanted) -> Found {
+    async fn ask(&self, agent: &Arc<A>, wanted: DueReport) -> Found {
         let asking = AssertUnwindSafe(async { (self.source)(Arc::clone(agent), wanted).await });
         match tokio::time::timeout(PATIENCE, asking.catch_unwind()).await {
             Ok(Ok(found)) => found,

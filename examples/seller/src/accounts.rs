@@ -104,7 +104,7 @@ pub(crate) async fn sync_governance(
             Ok(_) => govern(books, &entry).await,
             Err(error) => Err(error),
         };
-        results.push(sync::alone(outcome, |error| {
+        results.push(sync::entry_result(outcome, |error| {
             adcp!(tasks::sync_governance::SuccessAccount {
                 account: entry.account,
                 status: "failed",

@@ -2,7 +2,7 @@
 
 use adcp_a2a_kit::records::{Filter, Record, Records, digest};
 use adcp_a2a_kit::refusals::{check_at_most, refusal};
-use adcp_a2a_kit::sync::{Round, alone};
+use adcp_a2a_kit::sync::{Round, entry_result};
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{EventType, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -101,7 +101,7 @@ pub(crate) async fn sync_event_sources(
             account_id: account_id.to_owned(),
             settings,
         };
-        event_sources.push(alone(sync(books, source, &place).await, |error| {
+        event_sources.push(entry_result(sync(books, source, &place).await, |error| {
             adcp!(tasks::sync_event_sources::SuccessEventSource {
                 event_source_id,
                 action: "failed",

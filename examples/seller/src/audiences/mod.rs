@@ -4,7 +4,7 @@ mod members;
 
 use adcp_a2a_kit::records::{Filter, Record, Records, digest};
 use adcp_a2a_kit::refusals::{check_at_most, refuse_unsupported};
-use adcp_a2a_kit::sync::{Round, alone};
+use adcp_a2a_kit::sync::{Round, entry_result};
 use adcp_a2a_runtime::Transaction;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{AudienceMember, AudienceStatus};
@@ -98,7 +98,7 @@ pub(crate) async fn sync_audiences(
     for entry in entries {
         let place = round.enter(entry.audience_id.as_str())?;
         let outcome = sync(transaction, books, account_id, entry, &place).await;
-        results.push(alone(outcome, |error| {
+        results.push(entry_result(outcome, |error| {
             adcp!(tasks::sync_audiences::SuccessAudience {
                 audience_id: &entry.audience_id,
                 action: "failed",

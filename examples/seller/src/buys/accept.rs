@@ -3,7 +3,7 @@
 use adcp_a2a_kit::buys::MediaBuy;
 use adcp_a2a_kit::records::Records;
 use adcp_a2a_kit::refusals::refusal;
-use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_kit::reports::RequestedWebhook;
 use adcp_a2a_runtime::Recovery;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{CanonicalProposal, MediaBuyId};
@@ -20,7 +20,7 @@ pub(crate) async fn accept_proposal(
     cx: Context<Seller>,
     request: AcceptProposalRequest,
 ) -> Result<Reply<tasks::AcceptProposal>, AdcpError> {
-    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
+    let webhook = RequestedWebhook::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (books, id) = (&books(&cx), MediaBuy::new_id());
     let catalog = cx.catalog_for(cx.caller());
     let accepted = desk(&cx).accept(&request, &id).await?;

@@ -1,7 +1,7 @@
 //! `create_media_buy`: confirmed at once, Submitted for approval, or held for an insertion order.
 
 use adcp_a2a_kit::buys::MediaBuy;
-use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_kit::reports::RequestedWebhook;
 use adcp_a2a_runtime::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub(crate) async fn create_media_buy(
     cx: Context<Seller>,
     mut request: CreateMediaBuyRequest,
 ) -> Result<Reply<tasks::CreateMediaBuy>, AdcpError> {
-    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
+    let webhook = RequestedWebhook::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (id, catalog) = (MediaBuy::new_id(), cx.catalog_for(cx.caller()));
     let catalog = configurator(&cx)
         .for_order(&catalog, request.packages.as_mut())

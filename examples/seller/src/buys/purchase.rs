@@ -1,7 +1,7 @@
 //! `buy_products`: the same order, made from a listing and answered with the accepted terms.
 
 use adcp_a2a_kit::buys::MediaBuy;
-use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_kit::reports::RequestedWebhook;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::CommercialTerms;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub(crate) async fn buy_products(
     cx: Context<Seller>,
     request: BuyProductsRequest,
 ) -> Result<Reply<tasks::BuyProducts>, AdcpError> {
-    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
+    let webhook = RequestedWebhook::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (account, catalog) = (accounts::named(&cx)?, cx.catalog_for(cx.caller()));
     let brand = accounts::brand(&cx, request.brand.as_deref())?;
     let (mut buy, terms) = MediaBuy::purchased(account, brand, request, &catalog)?;

@@ -1,7 +1,7 @@
 //! Changing a buy. A change is made whole or not at all.
 
 use adcp_a2a_kit::buys::{MediaBuy, Update};
-use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_kit::reports::RequestedWebhook;
 use adcp_a2a_runtime::prelude::*;
 
 use super::approval::{actions, check_commitment};
@@ -28,7 +28,7 @@ pub(crate) async fn control_media_buy(
     cx: Context<Seller>,
     request: ControlMediaBuyRequest,
 ) -> Result<ControlMediaBuyResponse, AdcpError> {
-    let update = change(&cx, Update::request_of(&request)?).await?;
+    let update = change(&cx, Update::request_for_control(&request)?).await?;
     Ok(update.controlled(&actions(&update.buy)).into())
 }
 
@@ -36,7 +36,7 @@ async fn change(
     cx: &Context<Seller>,
     mut request: UpdateMediaBuyRequest,
 ) -> Result<Update, AdcpError> {
-    let webhook = Requested::check(cx, request.reporting_webhook.as_deref()).await?;
+    let webhook = RequestedWebhook::check(cx, request.reporting_webhook.as_deref()).await?;
     let (books, catalog) = (&books(cx), cx.catalog_for(cx.caller()));
     let catalog = configurator(cx)
         .for_order(&catalog, request.new_packages.as_mut())

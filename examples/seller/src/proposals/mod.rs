@@ -3,7 +3,7 @@
 mod plan;
 
 use adcp_a2a_kit::buys::MediaBuy;
-use adcp_a2a_kit::proposals::{Plan, Record, Revision};
+use adcp_a2a_kit::proposals::{Plan, Revision, StoredProposal};
 use adcp_a2a_kit::refusals::check_at_most;
 use adcp_a2a_runtime::media_buy::{apply_targeting, convert};
 use adcp_a2a_runtime::prelude::*;
@@ -154,7 +154,7 @@ pub(crate) async fn refine_proposals(
 /// Moves the terms as little as the constraints demand.
 async fn revise(
     cx: &Context<Seller>,
-    source: Record,
+    source: StoredProposal,
     wanted: ProposalRefinement,
 ) -> Result<Revision, AdcpError> {
     let mut revision = Revision::default();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use adcp_a2a_kit::notifications::{self, Subscriptions};
-use adcp_a2a_kit::reports::{self, Period, Reporter, Reports, Requested, Wanted};
+use adcp_a2a_kit::reports::{self, DueReport, Period, Reporter, Reports, RequestedWebhook};
 use adcp_a2a_runtime::events::Routine;
 use adcp_a2a_runtime::prelude::*;
 use adcp_a2a_runtime::types::{NotificationType, ReportingCapabilities};
@@ -67,7 +67,7 @@ async fn update_media_buy(
 ) -> Result<UpdateMediaBuyResponse, AdcpError> {
     let (now, flight, products) = cx.change(|it| (it.now, it.flight.clone(), it.products.clone()));
     let (reports, id) = (Reports::of(&cx), request.media_buy_id.as_str());
-    match Requested::check(&cx, request.reporting_webhook.as_deref()).await? {
+    match RequestedWebhook::check(&cx, request.reporting_webhook.as_deref()).await? {
         Some(requested) => {
             let registration = requested.for_buy("EUR", &products)?;
             reports.register(id, registration, flight, now).await?;
@@ -142,7 +142,7 @@ pub(super) fn delivery(id: &str, impressions: f64) -> MediaBuyDelivery {
 /// An impression a minute.
 pub(super) async fn measure(
     station: Arc<Station>,
-    wanted: Wanted,
+    wanted: DueReport,
 ) -> Result<Option<MediaBuyDelivery>, AdcpError> {
     let (id, minutes) = (
         &wanted.media_buy_id,

@@ -4,7 +4,7 @@ use adcp_a2a_kit::buys::{self, ACTIONS, MediaBuy};
 use adcp_a2a_kit::creatives::{self, Creative};
 use adcp_a2a_kit::delivery::{self, Counts, Delivery};
 use adcp_a2a_kit::records::{self, Filter, Records};
-use adcp_a2a_kit::sync::{Round, alone};
+use adcp_a2a_kit::sync::{Round, entry_result};
 use adcp_a2a_kit::{accounts, notifications, reports};
 use adcp_a2a_runtime::checked::Assembled;
 use adcp_a2a_runtime::types::documents::AccountStatusChangedWebhookReasonCode::Other;
@@ -165,6 +165,6 @@ async fn a_round_numbers_its_entries_and_finds_what_none_named() {
 #[test]
 fn only_an_entrys_own_fault_fails_alone() {
     let own = AdcpError::new(ErrorCode::InvalidRequest, "wrong");
-    assert_eq!(alone(Err(own), |_| "failed").unwrap(), "failed");
-    assert!(alone(Err(AdcpError::internal("no database")), |_| "failed").is_err());
+    assert_eq!(entry_result(Err(own), |_| "failed").unwrap(), "failed");
+    assert!(entry_result(Err(AdcpError::internal("no database")), |_| "failed").is_err());
 }

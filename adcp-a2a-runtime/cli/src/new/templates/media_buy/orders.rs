@@ -4,7 +4,7 @@
 use adcp_a2a_kit::accounts;
 use adcp_a2a_kit::buys::{ACTIONS, MediaBuy};
 use adcp_a2a_kit::records::Records;
-use adcp_a2a_kit::reports::Requested;
+use adcp_a2a_kit::reports::RequestedWebhook;
 use adcp_a2a_runtime::prelude::*;
 
 use super::Seller;
@@ -15,7 +15,7 @@ pub(crate) async fn create_media_buy(
     cx: Context<Seller>,
     request: CreateMediaBuyRequest,
 ) -> Result<CreateMediaBuyResponse, AdcpError> {
-    let webhook = Requested::check(&cx, request.reporting_webhook.as_deref()).await?;
+    let webhook = RequestedWebhook::check(&cx, request.reporting_webhook.as_deref()).await?;
     let (account, records) = (accounts::named(&cx)?, Records::of(&cx));
     let mut buy = MediaBuy::ordered(account, MediaBuy::new_id(), request, None, &cx.catalog)?;
     for (index, line) in buy.lines.iter().enumerate() {
@@ -35,7 +35,8 @@ pub(crate) async fn update_media_buy(
 ) -> Result<UpdateMediaBuyResponse, AdcpError> {
     // A cancellation overrides all else in the request.
     let webhook = request.reporting_webhook.as_deref();
-    let webhook = Requested::check(&cx, webhook.filter(|_| request.canceled != Some(true))).await?;
+    let webhook =
+        RequestedWebhook::check(&cx, webhook.filter(|_| request.canceled != Some(true))).await?;
     let (account, records) = (accounts::named(&cx)?, Records::of(&cx));
     let before = MediaBuy::lock(&records, request.media_buy_id.as_str()).await?;
     let mut update = before.update(request, account.status, ACTIONS, &cx.catalog)?;
