@@ -24,9 +24,10 @@ impl Owner {
         }
     }
 
-    /// Names a subscriber's events in the outbox.
+    /// Names a subscriber's events in the outbox. The name is stored, so it must never change.
     pub(super) fn channel(&self, subscriber: &Subscriber) -> String {
-        let digest = Sha256::digest(format!("{self:?}"));
+        let (caller, account_id) = (&self.caller, &self.account_id);
+        let digest = Sha256::digest(format!("{}:{caller}{account_id}", caller.len()));
         let short: String = digest[..12].iter().map(|it| format!("{it:02x}")).collect();
         format!("subscriber:{}:{short}", subscriber.id())
     }
