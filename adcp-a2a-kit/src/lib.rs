@@ -1,5 +1,19 @@
 //! What every AdCP sales agent would otherwise write for itself. Take the modules that you need.
 //! You still decide prices and approval, and talk to your ad server.
+//!
+//! # Features
+//!
+//! | feature | adds the modules |
+//! | --- | --- |
+//! | `notifications` | `notifications` |
+//! | `reports` | `reports` |
+//! | `records` | those two, and `records`, `accounts`, `buys`, `creatives`, `delivery` and `sync` |
+//!
+//! # Paths in errors
+//!
+//! An error names the member of the request that is at fault. A parameter `field` is that member's
+//! path, such as `packages[0].budget`. A parameter `place` is the path of its object with a final
+//! dot, such as `packages[0].`.
 
 #[cfg(feature = "records")]
 pub mod accounts;

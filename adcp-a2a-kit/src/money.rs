@@ -82,7 +82,7 @@ pub fn times(amount: f64, factor: f64) -> f64 {
     exact().unwrap_or(amount * factor)
 }
 
-/// An amount in the currency's smallest unit, such as cents. A half goes away from zero.
+/// Rounds an amount to the currency's decimals: 1.005 USD becomes 1.01. A half goes away from zero.
 pub fn round(amount: f64, currency: &str) -> f64 {
     let places = places_of(currency);
     let exact = || to_f64(Decimal::of(amount)?.digits_at(places)?, places);
@@ -90,7 +90,7 @@ pub fn round(amount: f64, currency: &str) -> f64 {
 }
 
 /// Shares a total out in proportion to the weights, or equally if they are all zero. The shares
-/// are in the currency's smallest unit, and add up to the rounded total.
+/// are rounded to the currency's decimals, and add up to the rounded total.
 pub fn split(total: f64, weights: &[f64], currency: &str) -> Vec<f64> {
     let (total, whole) = (round(total, currency), weights.iter().sum::<f64>());
     let (mut weight_so_far, mut given) = (0.0, 0.0);

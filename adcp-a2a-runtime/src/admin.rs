@@ -13,7 +13,7 @@ use chrono::{DateTime, Utc};
 
 pub use crate::ledger::UntypedTask;
 
-/// Which part of a list to give.
+/// Which part of a list to give. Start from the default, and set its fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Listing {

@@ -131,7 +131,8 @@ fn open(owner: &str, key: &AccountReferenceBrand) -> Account {
 ///
 /// # Errors
 ///
-/// `ACCOUNT_REQUIRED`.
+/// `ACCOUNT_REQUIRED`, if the request names none, or if the server's `accounts` hook doesn't call
+/// [`resolve`].
 pub fn named<A>(cx: &Context<A>) -> Result<&Account, AdcpError> {
     let account = cx.account().and_then(ResolvedAccount::attribute);
     account.ok_or_else(|| refusal(ErrorCode::AccountRequired, "account", "name an account"))

@@ -55,7 +55,7 @@ impl MediaBuy {
         Ok(found)
     }
 
-    /// Reads a buy in order to change it.
+    /// Reads a buy in order to change it, and locks it until the transaction ends.
     ///
     /// # Errors
     ///

@@ -40,7 +40,7 @@ pub const ACTIONS: &[Action] = &[
 pub struct Update {
     /// The changed buy.
     pub buy: MediaBuy,
-    /// The word for [`MediaBuy::save`].
+    /// The word for the buy's history, such as `paused`. Pass it to [`MediaBuy::save`].
     pub action: &'static str,
     /// The packages that are new or have new targeting or goals, for you to check what they name:
     /// each one's path in the request, such as `packages[0].`, and its place in the buy's `lines`.

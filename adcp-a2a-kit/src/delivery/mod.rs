@@ -105,7 +105,8 @@ impl Delivery {
         *kept = kept.plus(counts, 1.0);
     }
 
-    /// Adds counts of the whole buy, which are shared among its packages by their budgets.
+    /// Adds counts of the whole buy, which are shared among its packages by their budgets. A
+    /// canceled package gets none, so for its late counts use [`Self::add_to_package`].
     pub fn add(&mut self, buy: &MediaBuy, day: &Date, mut counts: Counts) {
         let mut budget = buy.total_budget();
         for line in buy.live_lines() {

@@ -20,7 +20,7 @@ impl Filter {
     }
 
     /// Adds a clause with one `?`, if there is a value for it.
-    pub fn and_if(self, clause: &str, value: Option<SqlValue>) -> Self {
+    pub(crate) fn and_if(self, clause: &str, value: Option<SqlValue>) -> Self {
         match value {
             Some(value) => self.and(clause, [value]),
             None => self,

@@ -234,7 +234,7 @@ impl<'a> Records<'a> {
         self.insert(std::slice::from_ref(record), &update).await
     }
 
-    /// Stores those records whose ids are new.
+    /// Stores those records whose ids are new, and leaves the stored ones as they are.
     pub async fn add<R: Record>(&self, records: &[R]) -> Result<(), AdcpError> {
         for records in records.chunks(ROWS_A_STATEMENT) {
             self.insert(records, "NOTHING").await?;
@@ -327,7 +327,8 @@ fn is_storable(id: &str) -> bool {
     (1..=LONGEST_ID).contains(&id.len()) && !id.contains(char::is_control)
 }
 
-/// A short name for a value, which is the same on every replica: 24 hexadecimal digits.
+/// A hash of a value's JSON, in 24 hexadecimal digits. It is the same on every replica, unless the
+/// value holds a `HashMap` or a `HashSet`, whose order varies.
 ///
 /// # Panics
 ///
