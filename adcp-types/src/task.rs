@@ -67,6 +67,7 @@ pub trait Progress: Payload {
 }
 
 /// A task's response, or an arm of it that ends the call, which the Submitted arm doesn't.
+#[doc(hidden)]
 pub trait FinalArm<Response>: Into<Response> {}
 
 impl<Response: Payload> FinalArm<Response> for Response {}
