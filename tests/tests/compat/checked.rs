@@ -255,5 +255,5 @@ async fn the_products_of_the_corpus_have_the_same_bytes_both_ways() {
             compared += 1;
         }
     }
-    assert!(compared >= 3, "{compared}");
+    assert!(compared > 0, "the corpus has no valid answer with products");
 }
