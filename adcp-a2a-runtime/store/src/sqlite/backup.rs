@@ -1,10 +1,10 @@
 //! A copy of a database that is in use.
 
-use std::fs::{self, File};
 use std::path::Path;
 
+use tempfile::NamedTempFile;
+
 use super::file;
-use super::scratch::Scratch;
 use super::statement::failure;
 use crate::DatabaseError;
 
@@ -17,19 +17,14 @@ pub(super) fn copy(database: &Path, to: &Path) -> Result<(), DatabaseError> {
     }
     let folder = to.parent().unwrap_or(&to);
     // Only its owner can read it, and it gets its name only once it is whole.
-    let scratch = Scratch::inside(folder).map_err(DatabaseError::other)?;
-    let draft = scratch.file("backup.db");
-    let written = File::create_new(&draft).map_err(DatabaseError::other)?;
-    file::restrict_to_owner(&draft)?;
-    let name = draft.to_str();
+    let draft = NamedTempFile::new_in(folder).map_err(DatabaseError::other)?;
+    let name = draft.path().to_str();
     let name = name.ok_or_else(|| DatabaseError::other("the folder's name isn't UTF-8"))?;
     source.execute("VACUUM INTO ?1", [name]).map_err(failure)?;
-    written.sync_all().map_err(DatabaseError::other)?;
-    // A rename alone would replace a file that was made meanwhile.
-    File::create_new(&to).map_err(DatabaseError::other)?;
-    fs::rename(&draft, &to).map_err(DatabaseError::other)?;
+    draft.as_file().sync_all().map_err(DatabaseError::other)?;
+    draft.persist_noclobber(&to).map_err(DatabaseError::other)?;
     #[cfg(unix)]
-    File::open(folder)
+    std::fs::File::open(folder)
         .and_then(|folder| folder.sync_all())
         .map_err(DatabaseError::other)?;
     Ok(())

@@ -121,7 +121,7 @@ fn is_blank(connection: &Connection, path: &Path, begin: &str) -> Result<bool, D
 }
 
 /// The file will hold signing keys and buyers' orders. SQLite gives its log the same mode.
-pub(super) fn restrict_to_owner(path: &Path) -> Result<(), DatabaseError> {
+fn restrict_to_owner(path: &Path) -> Result<(), DatabaseError> {
     #[cfg(unix)]
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
         .map_err(DatabaseError::other)?;

@@ -7,7 +7,6 @@ mod holder;
 mod journal;
 mod log;
 mod readers;
-mod scratch;
 mod statement;
 mod whereabouts;
 mod writer;
@@ -15,9 +14,10 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use tempfile::TempDir;
+
 use self::log::Log;
 use self::readers::Readers;
-use self::scratch::Scratch;
 use self::statement::OwnedStatement;
 use self::whereabouts::Files;
 pub(crate) use self::writer::Session;
@@ -31,7 +31,7 @@ pub(crate) struct Sqlite {
     readers: Arc<Readers>,
     writer: Arc<Writer>,
     /// Holds `sqlite::memory:`, as readers need a file to share with the writer.
-    _temporary: Option<Scratch>,
+    _temporary: Option<TempDir>,
 }
 
 impl Sqlite {
@@ -40,8 +40,8 @@ impl Sqlite {
             tracing::warn!(
                 "the database is temporary: idempotency keys and tasks end with this process"
             );
-            let directory = Scratch::inside(&std::env::temp_dir()).map_err(DatabaseError::other)?;
-            (directory.file("adcp.db"), Some(directory))
+            let directory = TempDir::new().map_err(DatabaseError::other)?;
+            (directory.path().join("adcp.db"), Some(directory))
         } else {
             (checked(path)?, None)
         };
