@@ -90,15 +90,19 @@ impl Reply {
             .map_err(unwritable)
     }
 
-    /// Refuses a stored Task to a caller who has left too many answers unread. A stream waits for room.
-    fn within(self, share: &Share) -> Result<Self, Refusal> {
-        let bytes = match &self {
+    /// Roughly the length of the answer. A stream has none.
+    fn size(&self) -> usize {
+        match self {
             Self::Sent(task) | Self::Task(task) => task.size(),
             Self::Page(page) => page.tasks.iter().map(size_of_parts).sum(),
             Self::Json(json) => json.len(),
             Self::Stream(_) => 0,
-        };
-        let room = share.take_for_answer(bytes);
+        }
+    }
+
+    /// Refuses a stored Task to a caller who has left too many answers unread. A stream waits for room.
+    fn within(self, share: &Share) -> Result<Self, Refusal> {
+        let room = share.take_for_answer(self.size());
         room.map(|_| self).map_err(Refusal::for_now)
     }
 
@@ -109,11 +113,15 @@ impl Reply {
         media_type: &'static str,
         frame: impl Fn(&dyn Fn(&mut Vec<u8>)) -> Vec<u8> + Send + 'static,
     ) -> Response {
+        let size = self.size();
+        let frame = move |write: &dyn Fn(&mut Vec<u8>)| {
+            frame(&|out| {
+                out.reserve(size);
+                write(out);
+            })
+        };
         let body = match self {
-            Self::Sent(task) => frame(&|out| {
-                out.reserve(task.size());
-                StreamResponse::Task(task.to_wire()).write_json(out);
-            }),
+            Self::Sent(task) => frame(&|out| StreamResponse::Task(task.to_wire()).write_json(out)),
             Self::Task(task) => frame(&|out| task.to_wire().write_json(out)),
             Self::Page(page) => frame(&|out| page.write_json(out)),
             Self::Json(json) => frame(&|out| out.extend_from_slice(&json)),
