@@ -26,6 +26,7 @@ pub mod creatives;
 #[cfg(feature = "records")]
 pub mod delivery;
 pub mod formats;
+mod hash;
 mod json;
 pub mod lifecycle;
 mod lock;

@@ -18,6 +18,8 @@ use crate::refusals::{invalid, refusal};
 /// How far in the past a start may lie: the buyer's clock, or its approval, may have been slow.
 const LATE_START: TimeDelta = TimeDelta::hours(1);
 const HISTORY_KEPT: usize = 100;
+/// How many packages a media buy can have.
+pub(crate) const MOST_PACKAGES: usize = 1000;
 
 /// The facts that decide a media buy's status, with its revision and history. Store it with the
 /// buy.

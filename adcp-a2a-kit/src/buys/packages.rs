@@ -8,12 +8,12 @@ use chrono::Utc;
 
 use super::{Line, MediaBuy, terms};
 use crate::catalog::Catalog;
+use crate::lifecycle::MOST_PACKAGES;
 use crate::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
 use crate::{money, targeting};
 
 /// The largest budget of a package. Below this, an amount is exact to the cent.
 pub const LARGEST_BUDGET: f64 = 1e12;
-pub(super) const MOST_PACKAGES: usize = 1000;
 
 /// The least budget of a package at this price.
 pub fn least_budget(price: &PricingOption) -> f64 {

@@ -8,10 +8,10 @@ use adcp_a2a_runtime::types::{
 };
 use chrono::Utc;
 
-use super::packages::{MOST_PACKAGES, resolve_targeting};
+use super::packages::resolve_targeting;
 use super::{Line, MediaBuy};
 use crate::catalog::Catalog;
-use crate::lifecycle::{check_may_manage, check_may_spend};
+use crate::lifecycle::{MOST_PACKAGES, check_may_manage, check_may_spend};
 use crate::money;
 use crate::refusals::{check_at_most, invalid, refusal, refuse_unsupported};
 

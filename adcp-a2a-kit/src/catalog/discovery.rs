@@ -237,26 +237,15 @@ fn priced(offer: &Offer, stock: &Stock, filter: &Filter) -> Result<Product, Adcp
 
 /// The members of a request that select products, without its `context`, which may be large.
 fn criteria_of(request: &GetProductsRequest) -> Value {
-    let members = [
-        ("filters", json!(request.filters)),
-        ("targeting_overlay", json!(request.targeting_overlay)),
-        ("property_list", json!(request.property_list)),
-        (
-            "required_overlay_support",
-            json!(request.required_overlay_support),
-        ),
-        (
-            "required_media_buy_support",
-            json!(request.required_media_buy_support),
-        ),
-        ("required_policies", json!(request.required_policies)),
-        (
-            "media_buy_frequency_cap",
-            json!(request.media_buy_frequency_cap),
-        ),
-    ];
-    let given = members.into_iter().filter(|(_, member)| !member.is_null());
-    given.collect()
+    json::without_nulls(json!({
+        "filters": request.filters,
+        "targeting_overlay": request.targeting_overlay,
+        "property_list": request.property_list,
+        "required_overlay_support": request.required_overlay_support,
+        "required_media_buy_support": request.required_media_buy_support,
+        "required_policies": request.required_policies,
+        "media_buy_frequency_cap": request.media_buy_frequency_cap,
+    }))
 }
 
 /// A forecast is no part of the versioned feed, so a buyer that asks for one always gets it.

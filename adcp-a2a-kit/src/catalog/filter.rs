@@ -1,6 +1,6 @@
 //! A buyer's filters and criteria, whichever task brought them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use adcp_a2a_runtime::AdcpError;
 use adcp_a2a_runtime::types::{FormatReference, Payload};
@@ -8,7 +8,7 @@ use chrono::Utc;
 use serde_json::Value;
 
 use super::facts::{self, Fact, Price, SHARED, fact};
-use super::offer::Offer;
+use super::offer::{Offer, judge_by_terms};
 use super::terms::WantedTerms;
 use crate::formats;
 use crate::json::{items, members, one_or_many, text};
@@ -81,13 +81,8 @@ impl Filter {
         if !self.features.iter().all(|name| features.contains(name)) {
             return Vec::new();
         }
-        let (now, mut verdicts) = (Utc::now(), HashMap::new());
-        let mut has_terms = |offer: &Offer| {
-            *verdicts.entry(offer.terms).or_insert_with(|| {
-                serde_json::from_str(offer.checked.as_str())
-                    .is_ok_and(|product| self.terms.admit(&product))
-            })
-        };
+        let now = Utc::now();
+        let mut has_terms = judge_by_terms(|product| self.terms.admit(product));
         let is_wanted = |offer: &&Offer| {
             !offer.has_expired(now)
                 && self

@@ -1,5 +1,6 @@
 //! One product of a catalog. It is kept as text, which takes a tenth of the memory of the type.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -8,6 +9,7 @@ use adcp_a2a_runtime::types::validation::Issues;
 use adcp_a2a_runtime::types::{CanonicalProduct, DeliveryType, Payload, Product};
 use adcp_a2a_runtime::{AdcpError, Release, media_buy};
 use chrono::{DateTime, Utc};
+use serde_json::Value;
 
 use super::facts::{self, Fact, Price, fact, sorted};
 use super::terms;
@@ -43,6 +45,17 @@ pub struct Offer {
     /// For each of `Release::ALL`, the product with its formats in that release's shape.
     projections: OnceLock<Box<[Projection]>>,
     releases: OnceLock<Box<[Release]>>,
+}
+
+/// Judges offers by their JSON. Offers with the same terms share one verdict, so `admits` may read
+/// only those.
+pub(super) fn judge_by_terms(admits: impl Fn(&Value) -> bool) -> impl FnMut(&Offer) -> bool {
+    let mut verdicts = HashMap::new();
+    move |offer| {
+        *verdicts.entry(offer.terms).or_insert_with(|| {
+            serde_json::from_str(offer.checked.as_str()).is_ok_and(|product| admits(&product))
+        })
+    }
 }
 
 impl Offer {

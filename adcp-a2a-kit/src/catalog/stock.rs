@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use sha2::{Digest, Sha256};
 
 use super::offer::Offer;
+use crate::hash::hexadecimal;
 
 #[derive(Debug)]
 pub(super) struct Stock {
@@ -57,10 +58,7 @@ impl Stock {
                 hash.update(offer.checked.as_str());
             }
             hash.update("]");
-            hash.finalize()[..12]
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect()
+            hexadecimal(&hash.finalize()[..12])
         })
     }
 

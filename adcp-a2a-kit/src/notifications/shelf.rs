@@ -2,9 +2,9 @@
 
 use adcp_a2a_runtime::events::Endpoint;
 use adcp_a2a_runtime::{AdcpError, Row, ToSql, Transaction};
-use sha2::{Digest, Sha256};
 
 use super::subscriber::Subscriber;
+use crate::hash;
 
 const KEY: &str = "tenant = $1 AND account_id = $2 AND principal = $3";
 const ROWS_A_PAGE: usize = 200;
@@ -27,8 +27,7 @@ impl Owner {
     /// Names a subscriber's events in the outbox. The name is stored, so it must never change.
     pub(super) fn channel(&self, subscriber: &Subscriber) -> String {
         let (caller, account_id) = (&self.caller, &self.account_id);
-        let digest = Sha256::digest(format!("{}:{caller}{account_id}", caller.len()));
-        let short: String = digest[..12].iter().map(|it| format!("{it:02x}")).collect();
+        let short = hash::short(format!("{}:{caller}{account_id}", caller.len()), 12);
         format!("subscriber:{}:{short}", subscriber.id())
     }
 

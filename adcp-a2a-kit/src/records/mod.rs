@@ -18,8 +18,8 @@ pub use lists::Each;
 pub(crate) use lists::Position;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
+use crate::hash;
 use crate::paging::weight;
 use crate::refusals::invalid;
 
@@ -335,9 +335,5 @@ fn is_storable(id: &str) -> bool {
 /// If the value has no JSON, like a map whose keys aren't text.
 pub fn digest(value: &impl Serialize) -> String {
     let json = serde_json::to_vec(value).expect("the value has JSON");
-    let hash = Sha256::digest(json);
-    let number = hash[..12]
-        .iter()
-        .fold(0, |number, byte| number << 8 | u128::from(*byte));
-    format!("{number:024x}")
+    hash::short(json, 12)
 }

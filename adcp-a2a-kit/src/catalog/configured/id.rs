@@ -1,14 +1,12 @@
 //! The id of a configured product: that of the listed product, a mark, and a digest of its terms.
 
-use sha2::{Digest, Sha256};
+use crate::hash;
 
 const MARK: &str = ".custom-";
 const DIGEST_BYTES: usize = 16;
 
 pub(super) fn digest(text: &str) -> String {
-    let hash = Sha256::digest(text);
-    let bytes = hash[..DIGEST_BYTES].iter();
-    bytes.map(|byte| format!("{byte:02x}")).collect()
+    hash::short(text, DIGEST_BYTES)
 }
 
 pub(super) fn join(listed: &str, digest: &str) -> String {

@@ -23,8 +23,10 @@ use serde_json::{Value, json};
 use shelf::{Rows, Shelf};
 
 use super::fields::{Fields, REQUIRED};
+use super::offer::judge_by_terms;
 use super::{Brief, Catalog, Offer, check_unexpired};
 use crate::json::{self, typed};
+use crate::lifecycle::MOST_PACKAGES;
 use crate::paging::weight;
 use crate::refusals::check_at_most;
 
@@ -35,8 +37,6 @@ pub const MIGRATIONS: &[&str] = &[include_str!("table.sql")];
 const LARGEST_TARGETING: usize = 256 << 10;
 /// Each package of an order gets a copy of the targeting that is bound to its product.
 const MOST_BOUND: usize = 4 << 20;
-/// As many as a media buy can have.
-const MOST_PACKAGES: usize = 1000;
 /// As many as a page can show.
 const MOST_REFINED: usize = 100;
 
@@ -354,13 +354,8 @@ fn search(
     request.targeting_overlay = Some(typed(targeting.into())?);
     let answer = catalog.get_products(&request, Release::LATEST, |brief, offers| {
         if let Some(wanted) = wanted.filter(|_| has_ages) {
-            let mut verdicts = HashMap::new();
-            offers.retain(|offer| {
-                *verdicts.entry(offer.terms).or_insert_with(|| {
-                    serde_json::from_str(offer.checked.as_str())
-                        .is_ok_and(|it| wanted.ages_suit(&it))
-                })
-            });
+            let mut suits = judge_by_terms(|product| wanted.ages_suit(product));
+            offers.retain(|offer| suits(offer));
         }
         rank(brief, offers);
     });
